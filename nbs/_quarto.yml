@@ -1,0 +1,30 @@
+project:
+  type: website
+  resources: [katex/]
+
+format:
+  html:
+    theme: [default, book.scss]
+    toc: true
+    html-math-method: {method: katex, url: /katex/}
+    highlight-style: github
+    code-summary: "Code for this figure"
+    code-copy: hover
+    grid: {body-width: 860px, sidebar-width: 260px, margin-width: 200px}
+
+website:
+  title: statnb
+  page-navigation: true
+  search: {location: sidebar, type: overlay}
+  sidebar:
+    style: floating
+    collapse-level: 1
+    contents:
+      - {text: Home, href: index.ipynb}
+      - {section: Smoothing, contents: "smoothing/*.ipynb"}
+      - performance.qmd
+      - calibration.qmd
+      - {section: API reference, contents: "reference/*.qmd"}
+      - contributing.qmd
+      - {section: Datasets, contents: "datasets/*.ipynb"}
+      - {section: Shared conventions, contents: "core/*.ipynb"}

@@ -1,0 +1,23 @@
+"""Hands the version and the requirements in settings.ini to setuptools."""
+
+from configparser import ConfigParser
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+parser = ConfigParser()
+parser.read(Path(__file__).with_name("settings.ini"), encoding="utf-8")
+settings = parser["DEFAULT"]
+
+setup(
+    version=settings["version"],
+    keywords=settings["keywords"].split(),
+    install_requires=settings["requirements"].split(),
+    extras_require={
+        key.removesuffix("_requirements"): value.split()
+        for key, value in settings.items()
+        if key.endswith("_requirements")
+    },
+    packages=find_packages(include=["statnb", "statnb.*"]),
+    package_data={"statnb": ["py.typed"], "statnb.datasets": ["data/*"]},
+)

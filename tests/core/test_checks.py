@@ -1,0 +1,122 @@
+import datetime
+import decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from statnb.core.axes import Axis
+from statnb.core.checks import (
+    as_choice,
+    as_counts,
+    as_floats,
+    as_integer,
+    as_number,
+    check_same_rows,
+)
+from statnb.core.search import minimize_scale
+
+MISSING_SECOND = [
+    [1, None],
+    np.ma.array([1, 7], mask=[False, True]),
+    pd.Series([1, pd.NA], dtype="Int64"),
+    pd.Series([True, pd.NA], dtype="boolean"),
+    pd.DataFrame({"y": pd.array([1, pd.NA], dtype="Float32")}),
+    pd.Series([1, None], dtype="int64[pyarrow]"),
+    pl.Series([1, None]),
+    [decimal.Decimal(1), np.nan],
+]
+NOT_NUMBERS = [
+    ["1", "2"],
+    [1j],
+    [1, "a"],
+    np.array([1], "M8[ns]"),
+    np.array([1], "m8[ns]"),
+]
+DAYS = pd.date_range("2024-03-01", periods=3)
+
+
+@pytest.mark.parametrize("values", MISSING_SECOND)
+def test_every_kind_of_missing_value_is_found(values):
+    with pytest.raises(ValueError, match=r"y\[1\] is nan"):
+        as_floats(values, "y")
+    assert_array_equal(as_floats(values, "y", allow_nan=True), [1, np.nan])
+
+
+@pytest.mark.parametrize("values", NOT_NUMBERS)
+def test_what_is_not_a_number_is_refused(values):
+    with pytest.raises(TypeError, match="y must hold real numbers"):
+        as_floats(values, "y")
+
+
+def test_kernels_get_one_array_type():
+    frozen = np.arange(6.0).reshape(2, 3)
+    frozen.flags.writeable = False
+    for values in (frozen, frozen.T, frozen.astype(">f4")):
+        array = as_floats(values, "X", ndim=2, copy=False)
+        assert array.flags.c_contiguous and array.flags.writeable
+        assert array.dtype == np.float64
+
+
+@pytest.mark.parametrize("bad", [-1, 0.5, 1e300])
+def test_counts_are_whole_and_not_negative(bad):
+    with pytest.raises(ValueError, match=r"counts\[1\]"):
+        as_counts([1, bad], "counts")
+
+
+def test_options():
+    assert as_integer(np.float32(3), "degree") == 3
+    for bad in (np.nan, np.inf, 0):
+        with pytest.raises(ValueError, match="h must be"):
+            as_number(bad, "h", above=0)
+    for bad in (None, "1", [1, 2]):
+        with pytest.raises(TypeError, match="h must"):
+            as_number(bad, "h")
+    with pytest.raises(ValueError, match="whole"):
+        as_integer(1.5, "degree")
+    with pytest.raises(ValueError, match="one of 'a'"):
+        as_choice(np.ones(2), "kind", ["a"])
+
+
+def test_unrelated_row_labels_pair_by_position_but_shuffled_ones_do_not():
+    check_same_rows(x=pd.Series([1, 2]), y=pd.Series([1, 2], index=[7, 8]), w=None)
+    with pytest.raises(ValueError, match="different orders"):
+        check_same_rows(x=pd.Series([1, 2]), y=pd.Series([1, 2], index=[1, 0]))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        DAYS,
+        DAYS.to_series(),
+        DAYS.to_frame(),
+        DAYS.to_numpy().astype("M8[D]"),
+        DAYS.to_period("D"),
+        DAYS.tz_localize("Asia/Tokyo").to_series(),
+        DAYS - DAYS[0],
+        list(DAYS),
+        [day.date() for day in DAYS],
+        pl.Series(DAYS.to_numpy()),
+        pl.Series(DAYS.to_numpy()).dt.replace_time_zone("Asia/Tokyo"),
+    ],
+)
+def test_times_in_any_container_become_days(times):
+    axis = Axis.of(times, "x")
+    assert_array_equal(axis.to_floats(times, "x"), [0, 1, 2])
+    assert_allclose(axis.to_floats(axis.from_floats(np.array([0.25])), "x"), [0.25])
+    assert axis.length(datetime.timedelta(hours=12), "h") == 0.5
+
+
+def test_missing_times_and_mixed_zones_are_refused():
+    with pytest.raises(ValueError, match=r"x\[1\] is NaT"):
+        Axis.of(DAYS, "x").to_floats([DAYS[0], pd.NaT], "x")
+    with pytest.raises(TypeError, match="time zone"):
+        Axis.of(DAYS, "x").to_floats(DAYS.tz_localize("UTC"), "at")
+
+
+def test_search_handles_infinite_and_flat_criteria():
+    edge = minimize_scale(lambda s: s if s > 2 else np.inf, 0.1, 100)
+    assert_allclose(edge.best, 2, rtol=1e-3)
+    assert_allclose(minimize_scale(lambda s: 0.0, 0.1, 100).best, 100)

@@ -1,0 +1,34 @@
+"""The nbdev processor that decides how a chapter shows its exported cells."""
+
+import ast
+
+from fastcore.nbio import NbCell
+from nbdev.process import Processor
+
+
+def defined_names(cell: NbCell) -> list[str]:
+    kinds = (ast.FunctionDef, ast.ClassDef)
+    return [node.name for node in cell.parsed_() or [] if isinstance(node, kinds)]
+
+
+class ShowSource(Processor):
+    """`exports` cells are shown, `export` cells folded, and imports left out."""
+
+    def begin(self) -> None:
+        self.module = ""
+
+    def cell(self, cell: NbCell) -> None:
+        if cell.cell_type != "code" or not cell.get("source"):
+            return
+        directives = cell.directives_
+        if "default_exp" in directives:
+            self.module = f"statnb.{directives['default_exp']}"
+            del cell["source"]
+        elif "exports" in directives:
+            cell.source = f'#| filename: "{self.module}"\n{cell.source}'
+        elif directives.keys() & {"export", "exporti"}:
+            if names := ", ".join(f"`{name}`" for name in defined_names(cell)):
+                fold = f'#| code-fold: true\n#| code-summary: "Source of {names}"'
+                cell.source = f"{fold}\n{cell.source}"
+            else:
+                del cell["source"]

@@ -1,0 +1,84 @@
+"""Cleans the notebooks and exports the package and the README from them.
+
+The export runs in an empty folder, so hand edits and orphaned modules show up as
+differences. Only files that differ are copied back: numba's cache is keyed on file
+times, and rewriting everything would recompile everything.
+"""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tools import ROOT
+from tools.readme import write_readme
+
+GENERATED = ("statnb/**/*.py", "nbs/**/*.ipynb", "README.md", "index_files/*")
+IGNORED = shutil.ignore_patterns("katex", ".*")
+
+
+def export_to(folder: Path) -> None:
+    shutil.copytree(ROOT / "nbs", folder / "nbs", ignore=IGNORED)
+    shutil.copy(ROOT / "pyproject.toml", folder)
+    for command in ("nbdev-clean", "nbdev-export"):
+        subprocess.run(Path(sys.executable).with_name(command), cwd=folder, check=True)
+    write_readme(folder)
+
+
+def generated_files(folder: Path) -> dict[Path, bytes]:
+    return {
+        path.relative_to(folder): path.read_bytes()
+        for pattern in GENERATED
+        for path in folder.glob(pattern)
+        if ".ipynb_checkpoints" not in path.parts
+    }
+
+
+def drop_stale_machine_code(changed: list[Path]) -> None:
+    """numba does not notice when a callee in another file changes, so we do."""
+    package = ROOT / "statnb"
+    stale = {ROOT / path for path in changed if path.suffix == ".py"}
+    imports = {}
+    for module in package.rglob("*.py"):
+        found = re.findall(r"from (\.+)([\w.]*) import", module.read_text("utf-8"))
+        targets = [
+            module.parents[len(dots) - 1].joinpath(*name.split("."))
+            for dots, name in found
+        ]
+        imports[module] = {t.with_suffix(".py") for t in targets}
+        imports[module] |= {t / "__init__.py" for t in targets}
+    while importers := {m for m in imports if imports[m] & stale} - stale:
+        stale |= importers
+    for module in stale:
+        for cached in module.parent.glob(f"__pycache__/{module.stem}.*.nb[ic]"):
+            cached.unlink()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="only report differences")
+    check_only = parser.parse_args().check
+
+    current = generated_files(ROOT)
+    with tempfile.TemporaryDirectory() as folder:
+        export_to(Path(folder))
+        fresh = generated_files(Path(folder))
+    changed = sorted(p for p in current | fresh if current.get(p) != fresh.get(p))
+    if check_only and changed:
+        listing = "".join(f"\n  {path}" for path in changed)
+        sys.exit(f"Out of step with the notebooks; run `make export`:{listing}")
+
+    for path in changed:
+        if path in fresh:
+            (ROOT / path).parent.mkdir(parents=True, exist_ok=True)
+            (ROOT / path).write_bytes(fresh[path])
+        else:
+            (ROOT / path).unlink()
+    drop_stale_machine_code(changed)
+
+
+if __name__ == "__main__":
+    main()

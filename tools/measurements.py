@@ -1,0 +1,110 @@
+"""Turns the files in benchmarks/results into the Performance and Calibration tables."""
+
+import json
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tools import ROOT
+
+RESULTS = ROOT / "benchmarks/results"
+
+
+def table(header: list[str], widths: list[int], rows: Iterable[list[str]]) -> str:
+    lines = [header, [":" + "-" * width for width in widths], *rows]
+    text = "\n".join("| " + " | ".join(line) + " |" for line in lines)
+    return f"::: {{.measurements}}\n{text}\n:::"
+
+
+def rounded(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,g}"
+
+
+def duration(seconds: float) -> str:
+    return f"{rounded(seconds)} s" if seconds >= 1 else f"{rounded(seconds * 1e3)} ms"
+
+
+def verdict(text: str, goal: str, met: bool) -> str:
+    return f"{text} ({goal})" if met else f"{text} (**missed:** {goal})"
+
+
+def peer_row(case: dict, peer: dict) -> list[str]:
+    start = [case["name"], peer["name"], duration(case["seconds"])]
+    if "seconds" not in peer:
+        return [*start, "missing", "not measured", ""]
+    ratio, target = peer["seconds"] / case["seconds"], peer["target"]
+    shown = f"{rounded(ratio)}×"
+    if not peer["agrees"]:
+        shown = "no ratio"
+    elif target:
+        shown = verdict(shown, f"target {rounded(target)}×", ratio >= target)
+    agreement = peer["agreement"] if peer["agrees"] else "**the answers differ**"
+    return [*start, duration(peer["seconds"]), shown, agreement]
+
+
+def cost_row(case: dict) -> list[str]:
+    def limited(value: float | None, limit: float | None, unit: str) -> str:
+        if value is None:
+            return ""
+        text = f"{rounded(value)}{unit}"
+        return (
+            verdict(text, f"limit {limit:g}{unit}", value <= limit) if limit else text
+        )
+
+    return [
+        case["name"],
+        duration(case["seconds"]),
+        duration(case["first_call_seconds"]),
+        limited(case["peak_mb"], case["memory_limit_mb"], " MB"),
+        limited(case["growth"], case["growth_limit"], "×"),
+    ]
+
+
+def performance() -> str:
+    blocks = []
+    for path in sorted(RESULTS.glob("*/timings.json")):
+        run = json.loads(path.read_text(encoding="utf-8"))
+        cases = run["cases"]
+        versions = run["versions"] | {
+            peer["package"]: peer["version"]
+            for case in cases
+            for peer in case["peers"]
+            if "version" in peer
+        }
+        blocks.append(f"## {path.parent.name}")
+        if rows := [peer_row(case, peer) for case in cases for peer in case["peers"]]:
+            header = ["Work", "Peer", "statnb", "Peer's time", "Ratio", "Agreement"]
+            blocks.append(table(header, [26, 18, 11, 11, 17, 17], rows))
+        header = ["Work", "Time", "First call", "Peak memory", "10× the data"]
+        blocks.append(table(header, [38, 12, 12, 19, 19], map(cost_row, cases)))
+        blocks += [f"**{c['name']}.** {c['note']}" for c in cases if c["note"]]
+        software = ", ".join(f"{name} {number}" for name, number in versions.items())
+        blocks.append(
+            f"Measured by `make bench PKG={path.parent.name}` on {run['machine']}, "
+            f"with {software}."
+        )
+    return "\n\n".join(blocks)
+
+
+def calibration() -> str:
+    def row(rate: pd.Series) -> list[str]:
+        measured = f"{rate['rate']:.1%} ± {rate['error']:.1%}"
+        nominal = "" if pd.isna(rate["nominal"]) else f"{rate['nominal']:.0%}"
+        runs = f"{rate['runs']:,}"
+        return [
+            rate["method"],
+            rate["setting"],
+            rate["measure"],
+            nominal,
+            measured,
+            runs,
+        ]
+
+    header = ["Method", "Setting", "Measure", "Nominal", "Measured", "Runs"]
+    blocks = []
+    for folder in sorted({p.parent for p in RESULTS.glob("*/calibration/*.csv")}):
+        rates = pd.concat(map(pd.read_csv, sorted(folder.glob("*.csv"))))
+        rows = (row(rate) for _, rate in rates.iterrows())
+        blocks += [f"## {folder.parent.name}"]
+        blocks += [table(header, [24, 30, 13, 9, 17, 7], rows)]
+    return "\n\n".join(blocks)
