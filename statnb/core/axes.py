@@ -56,6 +56,8 @@ class Axis:
         """Positions along the axis. `checks` are those of `as_floats`."""
         if self.unit is not None:
             values = _elapsed(values, name, self.origin, self.unit)
+            known = checks.get("allow_nan", False) | ~np.isnan(values)
+            require(known, np.where(known, "", "NaT"), name, "have no missing times")
         elif self.origin and (array := np.asarray(values)).dtype.kind in "iu":
             values = array.astype(np.int64) - self.origin
         elif self.origin:
@@ -78,8 +80,6 @@ class Axis:
 # %% ../../nbs/core/02_axes.ipynb #c7dd679d
 def _elapsed(values: Any, name: str, origin: Any, unit: pd.Timedelta) -> Floats:
     times = _as_times(values)
-    if times is not None:
-        require(times.notna(), times, name, "have no missing times", "Drop such rows.")
     of_durations = isinstance(origin, pd.Timedelta)
     if times is None or isinstance(times, pd.TimedeltaIndex) != of_durations:
         kind = "durations" if of_durations else "datetimes"
