@@ -1,14 +1,26 @@
 """The nbdev processor that decides how a chapter shows its exported cells."""
 
 import ast
+import base64
+import io
 
 from fastcore.nbio import NbCell
 from nbdev.process import Processor
+from PIL import Image
 
 
 def defined_names(cell: NbCell) -> list[str]:
     kinds = (ast.FunctionDef, ast.ClassDef)
     return [node.name for node in cell.parsed_() or [] if isinstance(node, kinds)]
+
+
+def size_figures(cell: NbCell) -> None:
+    """Show every figure at one scale, whatever resolution it was stored at."""
+    for output in cell.outputs:
+        if png := output.get("data", {}).get("image/png"):
+            image = Image.open(io.BytesIO(base64.b64decode(png)))
+            inches = image.width / image.info["dpi"][0]
+            output["metadata"] = {"image/png": {"width": round(100 * inches)}}
 
 
 class ShowSource(Processor):
@@ -20,6 +32,7 @@ class ShowSource(Processor):
     def cell(self, cell: NbCell) -> None:
         if cell.cell_type != "code" or not cell.get("source"):
             return
+        size_figures(cell)
         directives = cell.directives_
         if "default_exp" in directives:
             self.module = f"statnb.{directives['default_exp']}"

@@ -6,7 +6,7 @@
 __all__ = ['corrected', 'Spread', 'spread_at', 'tail_area', 'half_widths']
 
 # %% ../../nbs/smoothing/12_bands.ipynb #ad603d5c
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,10 +25,15 @@ def corrected(
     kernel, degree, term = smoother
     order = monomials(dimension, degree)[term].sum()
     degree += 1 if (degree - order) % 2 else 2
-    if isinstance(bandwidth, Bandwidth) and not kernel.is_gaussian:
-        enough = max(len(monomials(dimension, degree)) + 2, bandwidth.neighbours)
-        bandwidth = Bandwidth(bandwidth.base, enough, bandwidth.floor)
-    return bandwidth, Smoother(kernel, int(degree), term)
+    richer, factor = Smoother(kernel, int(degree), term), 0.7 if order else 0.85
+    if isinstance(bandwidth, LocalBandwidth):
+        return LocalBandwidth(factor * bandwidth.ladder, bandwidth.rung), richer
+    neighbours = bandwidth.neighbours
+    if not bandwidth.floor:
+        neighbours = round(factor**dimension * neighbours)
+    if neighbours or not kernel.is_gaussian:
+        neighbours = max(neighbours, len(monomials(dimension, degree)) + 2)
+    return Bandwidth(factor * bandwidth.base, neighbours, bandwidth.floor), richer
 
 # %% ../../nbs/smoothing/12_bands.ipynb #507383ff
 def _row_sums(noise: Noise) -> Floats:
@@ -50,18 +55,21 @@ def _bin_numbers(x: Floats, h: Floats) -> Ints:
     sizes = np.bincount(stretch)
     place = np.arange(len(x)) - (np.cumsum(sizes) - sizes)[stretch]
     labels = 8 * stretch + 8 * place // sizes[stretch]
-    return np.r_[0, np.cumsum(np.diff(labels) > 0)]
+    return np.cumsum(np.diff(labels, prepend=0) > 0, dtype=np.int64)
 
 
 def _binned(
     data: Scatter, h: Floats, noise: Noise
 ) -> tuple[Scatter, Floats, Floats, Floats]:
     """The design, and each point's variance, number of rows and degrees of freedom."""
-    (x, y, weight), variance = data.points, _row_sums(noise)
+    (x, _, weight), variance = data.points, _row_sums(noise)
     if x.shape[1] > 1 or len(x) <= 4000:
         return data, variance, data.counts.astype(float), noise.freedom
     bins = _bin_numbers(x[:, 0], h[:, 0])
-    total, first = np.bincount(bins, weight), x[np.r_[True, np.diff(bins) > 0], 0]
+    total, first = (
+        np.bincount(bins, weight).astype(float),
+        x[np.r_[True, np.diff(bins) > 0], 0],
+    )
     centres = first + np.bincount(bins, weight * (x[:, 0] - first[bins])) / total
     design = Scatter(centres[:, None], np.zeros(len(total)), total, data.period)
     variance = np.bincount(bins, weight**2 * variance) / total**2
@@ -86,7 +94,8 @@ def spread_at(
     design, variance, rows, pooled = _binned(
         data, bandwidth.at(data, data.points.x), noise
     )
-    h, parts, inner, last = bandwidth.at(data, targets), [], [], []
+    h, parts, inner = bandwidth.at(data, targets), [], []
+    last: list[Any] = []
     for _, index, weights, _ in weight_batches(design, targets, h, smoother, cut=6.0):
         loadings = as_sparse(design, index, weights * np.sqrt(variance[index]))
         shares = loadings.power(2)

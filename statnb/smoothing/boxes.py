@@ -7,7 +7,7 @@ __all__ = ['Boxes', 'fill_boxes', 'box_moments', 'terms_needed']
 
 # %% ../../nbs/smoothing/05_boxes.ipynb #c295a1b9
 from functools import cache
-from math import factorial
+from math import comb, factorial
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +39,18 @@ def _sum_boxes(
             sums[row, 1, r] += term * response
             term *= z
 
+# %% ../../nbs/smoothing/05_boxes.ipynb #613441a6
+_PARTS = 33
+
+
+@cache
+def _merger(few: int, terms: int) -> Floats:
+    """Maps the power sums of a box's parts, (part, j), to those of the box, (r)."""
+    centre = (np.arange(_PARTS)[:, None, None] - _PARTS // 2) / (2 * _PARTS)
+    j, r = np.ogrid[:few, :terms]
+    binomial = np.vectorize(comb)(r, j)
+    return np.asarray(binomial * centre ** np.abs(r - j) / float(_PARTS) ** j)
+
 # %% ../../nbs/smoothing/05_boxes.ipynb #73d48e82
 class Boxes(NamedTuple):
     """Box numbers in rising order, and their power sums with a last row of zeros."""
@@ -64,7 +76,16 @@ def fill_boxes(
         )
     sums = np.zeros((len(numbers) + 1, 2, terms))
     weight = np.empty(0) if weight is None else weight
-    _sum_boxes(x, y, weight, origin, width, first, rows, sums)
+    if len(rows) or len(x) < 500 * len(numbers):
+        _sum_boxes(x, y, weight, origin, width, first, rows, sums)
+    else:
+        # One spare box at each end takes any part that rounds the other way.
+        numbers = np.arange(first - 1, last + 2)
+        parts = np.zeros(((len(numbers) + 1) * _PARTS, 2, max(terms - 8, 1)))
+        start = numbers[0] * _PARTS - _PARTS // 2
+        _sum_boxes(x, y, weight, origin, width / _PARTS, start, rows, parts)
+        by_box = parts.reshape(len(numbers) + 1, _PARTS, 2, -1)
+        sums = np.tensordot(by_box, _merger(parts.shape[2], terms), ([1, 3], [0, 1]))
     return Boxes(origin, width, numbers, sums)
 
 # %% ../../nbs/smoothing/05_boxes.ipynb #9514a10b
@@ -84,7 +105,7 @@ def _table(reach: float, terms: int, moments: int) -> Floats:
     factorials = np.array([factorial(j) for j in range(terms)], float)
     divisor = factorials[r] * factorials[s] * (-1) ** s
     table = derivative[:, r + s] / divisor[..., None]
-    return table.transpose(3, 1, 0, 2).reshape(len(d) * terms, moments * terms)
+    return np.reshape(table.transpose(3, 1, 0, 2), (len(d) * terms, moments * terms))
 
 # %% ../../nbs/smoothing/05_boxes.ipynb #15442b8a
 @compiled(fastmath={"contract", "reassoc"})
@@ -133,8 +154,11 @@ def box_moments(boxes: Boxes, at: Floats, degree: int, reach: float) -> Moments:
     numbers, rows, e = _group_targets(at, boxes.origin, boxes.width)
     steps = np.arange(-2 * reach, 2 * reach + 1)
     wanted = numbers[:, None] + steps
-    found = np.searchsorted(boxes.numbers[:-1], wanted)
-    found[boxes.numbers[found] != wanted] = -1
+    if boxes.numbers[-1] - boxes.numbers[0] < len(boxes.numbers):
+        found = np.clip(wanted - boxes.numbers[0], -1, len(boxes.numbers)).astype(int)
+    else:
+        found = np.searchsorted(boxes.numbers[:-1], wanted)
+        found[boxes.numbers[found] != wanted] = -1
     plain, with_y = (np.take(boxes.sums[:, c], found, axis=0) for c in (0, 1))
 
     terms, d = plain.shape[2], steps[:, None] / 2

@@ -95,12 +95,14 @@ def deleted_residuals(data: Scatter, fit: Fit) -> Floats:
     y, weight, point = data.rows
     slack = 1 - weight * fit.own[point]
     errors = np.full(len(y), np.inf)
-    return np.divide(y - fit.value[point], slack, out=errors, where=slack > 1e-8)
+    np.divide(y - fit.value[point], slack, out=errors, where=slack > 1e-8)
+    return errors
 
 
-def cv_score(data: Scatter, fit: Fit) -> float:
-    """The weighted mean of the squared leave-one-out errors."""
+def cv_score(data: Scatter, fit: Fit, cap: float | None = None) -> float:
+    """The weighted mean of the squared leave-one-out errors, each at most `cap`."""
     errors = deleted_residuals(data, fit)
+    errors = errors if cap is None else errors.clip(-cap, cap)
     return float((errors * errors) @ data.rows[1] / len(errors))
 
 # %% ../../nbs/smoothing/08_cross_validation.ipynb #fc2734c1
@@ -128,14 +130,16 @@ def search_range(
 
 
 def widest(data: Scatter, smoother: Smoother) -> Floats:
-    on_circle = data.period / (3 if smoother.kernel.is_gaussian else 1)
+    on_circle = data.period / (6.5 if smoother.kernel.is_gaussian else 1)
     return np.where(
         np.isfinite(data.period), on_circle, 2 * np.ptp(data.limits, axis=0)
     )
 
 # %% ../../nbs/smoothing/08_cross_validation.ipynb #efd8c86f
 def search_score(data: Scatter, bandwidth: Bandwidth, smoother: Smoother) -> float:
-    score = cv_score(data, bandwidth.fit(data, data.points.x, smoother, 1e-7))
+    # A floor is there for isolated points, whose wild errors must not decide the search.
+    cap = 2.0 if bandwidth.neighbours and bandwidth.floor else None
+    score = cv_score(data, bandwidth.fit(data, data.points.x, smoother, 1e-7), cap)
     rounding = 1e-12 + 1e-15 * abs(data.centre) / data.spread
     return score if score > rounding**2 else 0.0
 

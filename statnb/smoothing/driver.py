@@ -8,7 +8,7 @@ __all__ = ['TOLERANCE', 'Estimates', 'estimate']
 # %% ../../nbs/smoothing/07_driver.ipynb #716874cc
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +46,9 @@ class _Job:
     def window_ends(self, rows: Ints) -> Ints:
         """Where each window starts and stops along the last axis."""
         far = self.reach * self.h[rows, -1] * np.array([[-1], [1]])
-        return np.searchsorted(self.points.x[:, -1], self.targets[rows, -1] + far)
+        return np.asarray(
+            np.searchsorted(self.points.x[:, -1], self.targets[rows, -1] + far)
+        )
 
 
 _Blocks = Iterator[tuple[Ints, Moments]]
@@ -97,11 +99,11 @@ def _by_boxes(job: _Job, waiting: Ints) -> _Blocks:
         yield from _from_boxes(job, crowded, job.points, x[[0, -1]], x[len(x) // 2])
 
 # %% ../../nbs/smoothing/07_driver.ipynb #a31c2789
-def _by_centred_boxes(job: _Job, waiting: Ints) -> _Blocks:
+def _by_centred_boxes(job: _Job, waiting: Ints, gap: float) -> _Blocks:
     if len(waiting) <= _CROWDED:
         return
     at, (first, beyond) = job.targets[waiting, 0], job.window_ends(waiting)
-    cuts = np.r_[0, np.flatnonzero(np.diff(at) > job.h[0, 0] / 64) + 1, len(at)]
+    cuts = np.r_[0, np.flatnonzero(np.diff(at) > gap * job.h[0, 0]) + 1, len(at)]
     for k in np.flatnonzero(np.diff(cuts) > _CROWDED):
         start, stop = cuts[k], cuts[k + 1]
         near = job.points.take(slice(first[start], beyond[stop - 1]))
@@ -136,7 +138,8 @@ def _methods(job: _Job, is_constant: bool) -> list[Any]:
     is_line = job.h.shape[1] == 1
     if not job.smoother.kernel.is_gaussian:
         return [_by_sliding if is_line else _by_direct_sums]
-    fastest = [_by_boxes, _by_centred_boxes] if is_line else [_by_lattice]
+    centred = [partial(_by_centred_boxes, gap=gap) for gap in (1, 1 / 64)]
+    fastest = [_by_boxes, *centred] if is_line else [_by_lattice]
     return [*(fastest if is_constant else []), _by_direct_sums]
 
 

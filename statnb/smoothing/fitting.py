@@ -134,7 +134,10 @@ class LocalPolynomialFit(Result):
 
     @property
     def cv(self) -> float:
-        """The mean squared leave-one-out residual; infinite if a point has none."""
+        """The mean squared leave-one-out residual; infinite if a point has none.
+
+        On a periodic axis it is approximate for a Gaussian wider than a sixth of the period.
+        """
         return (
             cv_score(self._data, self._at_data) * self._data.spread * self._data.spread
         )
@@ -237,7 +240,7 @@ class LocalPolynomialFit(Result):
         ends = np.where(
             np.isfinite(period), [np.zeros_like(period), period], self._data.limits
         )
-        mesh = np.meshgrid(*np.linspace(*ends, count).T, indexing="ij")
+        mesh = np.meshgrid(*np.linspace(ends[0], ends[1], count).T, indexing="ij")
         return np.column_stack([coordinate.ravel() for coordinate in mesh])
 
     def _by_row(self, values: Floats) -> Floats:

@@ -7,7 +7,7 @@ __all__ = ['Moments', 'product_terms', 'solve', 'direct_moments']
 
 # %% ../../nbs/smoothing/03_moments.ipynb #3c2b00c1
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -151,7 +151,7 @@ def _sum_windows(
     for j in range(len(targets)):
         piece, at, pieces = 0, starts[j, 0], starts.shape[1]
         while piece < pieces:
-            count = np.int64(0)
+            count: Any = np.int64(0)  # A literal 0 would compile the callees twice.
             while count < room and piece < pieces:
                 taken = min(room - count, stops[j, piece] - at)
                 # Unsigned positions spare the test for negative indices.

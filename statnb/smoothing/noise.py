@@ -24,7 +24,7 @@ class Noise(NamedTuple):
     curve: Floats | None = None  # The pilot curve, when the errors are correlated.
 
 
-def running_sum(values: Floats, window: int) -> Floats:
+def running_sum(values: Any, window: int) -> Floats:
     """Sums of `window` consecutive values, with the window held inside the ends."""
     window = min(window, len(values))
     sums = np.convolve(values, np.ones(window), "valid")
@@ -47,7 +47,7 @@ def independent_noise(data: Scatter, fit: Fit) -> Noise:
     scores = np.nan_to_num(data.row_weights * (data.y - fit.value[group]))
     slack = np.nan_to_num(data.counts - points.weight * fit.own).clip(0)
     squares = np.bincount(group, scores * scores)
-    local, freedom = _neighbour_sums(points.x, [squares, slack], 11)
+    local, freedom = _neighbour_sums(points.x, [squares, slack], 21)
     # Where the fit all but interpolates, only the rest of the data can speak.
     too_few = freedom < 2
     local[too_few], freedom[too_few] = squares.sum(), slack.sum()
@@ -109,13 +109,17 @@ _LOG_LAMBDAS = np.linspace(-9, 21, 13)
 
 
 def _best(likelihood: _Likelihood, phis: list[float]) -> tuple[float, float, float]:
-    """The least deviance, its log(lambda) and its phi, which is free if several are given."""
+    """The deviance, log(lambda) and phi at the tilted optimum; one phi stays fixed."""
     from scipy.optimize import minimize
 
-    scan = ((likelihood.solve(a, phi)[0], a, phi) for a in _LOG_LAMBDAS for phi in phis)
+    def tilted(log_lambda: float, phi: float) -> float:
+        tilt = 3 * log_lambda - 18 * np.log1p(-phi)
+        return float(likelihood.solve(log_lambda, phi)[0] + tilt)
+
+    scan = ((tilted(a, phi), a, phi) for a in _LOG_LAMBDAS for phi in phis)
     start = np.array(min(scan)[1:])
     best = minimize(
-        lambda v: likelihood.solve(*v)[0],
+        lambda v: tilted(*v),
         start,
         method="Nelder-Mead",
         bounds=[(-9, 21), (min(phis), max(phis))],
@@ -125,7 +129,7 @@ def _best(likelihood: _Likelihood, phis: list[float]) -> tuple[float, float, flo
             "fatol": 0.01,
         },
     )
-    return float(best.fun), float(best.x[0]), float(best.x[1])
+    return likelihood.solve(*best.x)[0], float(best.x[0]), float(best.x[1])
 
 # %% ../../nbs/smoothing/09_noise.ipynb #e467fa8b
 _PHIS = [0.0, 0.25, 0.5, 0.7, 0.85, 0.98]
@@ -149,25 +153,42 @@ def _rank_autocorrelation(values: Floats) -> float:
     return float(ranks[1:] @ ranks[:-1] / (ranks @ ranks))
 
 
+def _is_autoregression(z: Floats, innovations: Floats) -> bool:
+    def lag_one(values: Floats) -> float:
+        return float(values[1:] @ values[:-1] / (values @ values + 1e-300))
+
+    squares = innovations**2
+    stretches = [lag_one(part) for part in np.array_split(z, 7)]
+    is_calm = running_sum(squares > 35 * np.median(squares), 21) == 0
+    return bool(
+        -0.22 < _rank_autocorrelation(innovations) < 0.5
+        and squares.mean() < 6.5 * np.median(squares)  # For normal errors it is 2.2.
+        and min(np.median(stretches), lag_one(z * is_calm)) > lag_one(z) / 2
+    )
+
+# %% ../../nbs/smoothing/09_noise.ipynb #5ff6bd70
 def serial_noise(points: Points) -> Noise | None:
     """The errors as an autoregression, or None if the data do not call for one."""
     spline, penalty = _pilot_spline(points)
-    y, given, window = points.y, points.weight**-0.5, 41
-    scale = given
-    for _ in range(3):
-        likelihood = _Likelihood(spline, penalty, y, scale)
+    y, given, window = points.y, points.weight**-0.5, min(41, len(points.y))
+    unweighted = likelihood = _Likelihood(spline, penalty, y, given)
+    for is_last in (False, True):
         deviance, log_lambda, phi = _best(likelihood, _PHIS)
         z = (y - spline @ likelihood.solve(log_lambda, phi)[1]) / given
         innovations = np.r_[z[0] * np.sqrt(1 - phi**2), z[1:] - phi * z[:-1]]
-        variance = running_sum(innovations**2, window) / min(window, len(y))
-        if deviance > _best(likelihood, [0.0])[0] - 6 or variance.max() < 1e-12:
+        variance = running_sum(innovations**2, window) / window
+        if deviance > _best(likelihood, [0.0])[0] - 5 or variance.max() < 1e-12:
             return None
         scale = given * np.sqrt(np.maximum(variance, 1e-8 * variance.max()))
-    if not -0.22 < _rank_autocorrelation(innovations / scale) < 0.5:
+        likelihood = likelihood if is_last else _Likelihood(spline, penalty, y, scale)
+    if not _is_autoregression(z, innovations):
         return None
-    likelihood = _Likelihood(spline, penalty, y, given)
-    curve = spline @ likelihood.solve(_best(likelihood, [phi])[1], phi)[1]
-    return Noise(scale**2 / (1 - phi**2), np.full(len(y), float(window)), phi, curve)
+    # The local scales would hide the pilot's sharpest features, so it does without them.
+    curve = spline @ unweighted.solve(_best(unweighted, [phi])[1], phi)[1]
+    phi = min(phi + 9 * (1 + phi) / len(y), 0.99)  # Undo the tilt, to first order.
+    # Near phi = 1 the model's variance can far exceed any that the residuals show.
+    gain = min(1 / (1 - phi**2), 2 * np.mean(z**2) / variance.mean())
+    return Noise(gain * scale**2, np.full(len(y), float(window)), phi, curve)
 
 # %% ../../nbs/smoothing/09_noise.ipynb #4c8449dd
 def describe_noise(data: Scatter, fit: Fit) -> Noise:

@@ -93,6 +93,20 @@ def plug_in(data: Scatter, kernel: Kernel) -> float:
         )
 
 # %% ../../nbs/smoothing/10_risk.ipynb #e46cd6f6
+def _inflation(smoother: Smoother, points_per_bandwidth: float, phi: float) -> float:
+    """The variance under an autoregression, relative to that under independence."""
+    kernel, g = smoother.kernel, _equivalent_kernel(smoother)[0]
+    u = (
+        np.arange(-1024, 1024)
+        * kernel.sd
+        / np.clip(points_per_bandwidth * kernel.sd, 0.8, 150)
+    )
+    weights = np.exp(kernel.log(u)) * np.polynomial.polynomial.polyval(u, g)
+    gain, omega = np.abs(np.fft.rfft(weights)) ** 2, np.linspace(0, np.pi, 1025)
+    spectrum = (1 - phi**2) / (1 - 2 * phi * np.cos(omega) + phi**2)
+    return float(np.trapezoid(gain * spectrum) / np.trapezoid(gain))
+
+# %% ../../nbs/smoothing/10_risk.ipynb #29e82187
 def _variance(
     data: Scatter, rows: Ints, h: Floats, own: Floats, smoother: Smoother, noise: Noise
 ) -> Floats:
@@ -100,12 +114,8 @@ def _variance(
     variance = (noise.variance * data.points.weight)[rows] * own
     variance *= roughness / g[smoother.term] * derivative_factor(h, smoother) ** 2
     if phi := noise.correlation:
-        x, width = data.points.x[:, 0], smoother.kernel.sd * h[:, 0]
-        within = np.diff(
-            np.searchsorted(x, [x[rows] - width, x[rows] + width]), axis=0
-        )[0]
-        omega = np.sqrt(2 * smoother.term + smoother.degree) / np.maximum(within, 1)
-        variance *= (1 - phi**2) / (1 - 2 * phi * np.cos(omega) + phi**2)
+        spacing = np.gradient(data.points.x[rows, 0], rows)
+        variance *= _inflation(smoother, float(np.median(h[:, 0] / spacing)), phi)
     return np.asarray(variance)
 
 # %% ../../nbs/smoothing/10_risk.ipynb #8a0b235b
@@ -147,7 +157,7 @@ def _scored(data: Scatter, trim: float) -> Ints:
     rows = np.flatnonzero(
         ((x >= low) & (x <= high) | np.isfinite(data.period)).all(axis=1)
     )
-    return rows[np.unique(np.linspace(0, len(rows) - 1, 1000).astype(int))]
+    return np.take(rows, np.unique(np.linspace(0, len(rows) - 1, 1000).astype(int)))
 
 
 def for_correlated_errors(

@@ -16,9 +16,10 @@ from statnb.smoothing.adaptive import (
     LocalBandwidth,
     choose_locally,
     choose_neighbours,
+    is_strained,
     relieve_isolation,
 )
-from .cross_validation import Bandwidth, cross_validate, isolation
+from .cross_validation import Bandwidth, cross_validate
 from .estimator import monomials
 from .noise import Noise, describe_noise
 from .risk import for_correlated_errors, from_pilot, plug_in
@@ -81,18 +82,16 @@ def _check_ends(data: Scatter, smoother: Smoother, choice: Choice) -> None:
             "The best bandwidth is the largest tried: the data show nothing that one "
             f"polynomial of degree {smoother.degree} would miss."
         )
-    elif search.best < search.tried[np.isfinite(search.values)][0] * 1.01:
-        far = isolation(data, smoother.degree, bandwidth.base)
-        cause = (
-            "The noise is slight or correlated, or the curve is too fine for the data."
-        )
-        if far.max() > 4 * np.median(far):
-            cause = "An isolated x prevents a smaller one: set neighbours= to widen only its window"
-            cause += (
-                "." if smoother.kernel.is_gaussian else ", or use the Gaussian kernel."
-            )
+    elif not bandwidth.neighbours and is_strained(data, smoother, bandwidth, 3):
+        other = "" if smoother.kernel.is_gaussian else ", or use the Gaussian kernel"
         warn(
-            f"The best bandwidth is the smallest that can predict every point. {cause}"
+            "An isolated x may be forcing a wide bandwidth on all the other points. "
+            f"Set neighbours= to widen only its window{other}."
+        )
+    elif search.best < search.tried[np.isfinite(search.values)][0] * 1.01:
+        warn(
+            "The best bandwidth is the smallest that can predict every point: the noise "
+            "is slight or correlated, or the curve is too fine for the data."
         )
 
 # %% ../../nbs/smoothing/13_selection.ipynb #0cdea136

@@ -46,8 +46,8 @@ def merge_ties(x: Floats, y: Floats, weight: Floats) -> tuple[Points, Ints]:
 # %% ../../nbs/smoothing/02_windows.ipynb #fb4260ae
 def wrap(x: Floats, period: Floats) -> Floats:
     """Positions within one period, rounded so that 0.1 and 24.1 fall together."""
-    x = x.copy()
     for axis in np.flatnonzero(np.isfinite(period)):
+        x = x.copy()
         grain = np.spacing(period[axis]) * 2**10
         x[:, axis] = np.round(x[:, axis] % period[axis] / grain) * grain % period[axis]
     return x
@@ -198,7 +198,7 @@ def _batches(starts: Ints, stops: Ints, least: int) -> Iterator[tuple[slice, Int
     first = 0
     while first < len(sizes):
         longest = np.maximum.accumulate(np.maximum(sizes[first : first + 4096], least))
-        count = max(1, np.sum(longest * np.arange(1, len(longest) + 1) <= 2**16))
+        count = max(1, int(np.sum(longest * np.arange(1, len(longest) + 1) <= 2**16)))
         rows = slice(first, first + count)
         lengths = (stops[rows] - starts[rows]).ravel()
         jumps = np.repeat(stops[rows].ravel() - np.cumsum(lengths), lengths)

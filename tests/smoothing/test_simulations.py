@@ -1,0 +1,163 @@
+"""Error and coverage in simulation.
+
+The method's constants were set with the first four curves among others. "dip" and
+"growth" were added afterwards, as a check on that tuning.
+"""
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from statnb.smoothing import local_polynomial
+from tests.support import rate, record
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::statnb.StatnbWarning"),
+]
+
+CURVES = {
+    "waves": lambda x: np.cos(7 * x) + 0.5 * np.sin(13 * x),
+    "step": lambda x: np.tanh(12 * (x - 0.4)),
+    "peaks": lambda x: (
+        1.5 / (1 + 150 * (x - 0.3) ** 2) + 1 / (1 + 50 * (x - 0.75) ** 2)
+    ),
+    "chirp": lambda x: np.sin(5 / (x + 0.2)),
+    "dip": lambda x: x**3 - 1.2 * np.exp(-90 * (x - 0.6) ** 2),
+    "growth": lambda x: np.log(0.08 + x) * np.cos(3 * x) / 1.5,
+}
+DESIGNS = {
+    "even": lambda rng, n: np.linspace(0, 1, n),
+    "uniform": lambda rng, n: np.sort(rng.random(n)),
+    "skewed": lambda rng, n: np.sort(rng.beta(1.2, 2.2, n)),
+    "tied": lambda rng, n: np.sort(rng.integers(0, 41, n)) / 40,
+}
+ERRORS = {
+    "normal": lambda rng, x: rng.normal(size=len(x)),
+    "uneven": lambda rng, x: (0.3 + 1.5 * x) * rng.normal(size=len(x)),
+    "t(4)": lambda rng, x: rng.standard_t(4, len(x)) / np.sqrt(2),
+    "AR(0.5)": lambda rng, x: autoregression(rng, len(x), 0.5),
+    "AR(0.8)": lambda rng, x: autoregression(rng, len(x), 0.8),
+}
+
+
+def autoregression(rng, n, phi):
+    return lfilter([np.sqrt(1 - phi**2)], [1, -phi], rng.normal(size=n + 60))[60:]
+
+
+def truth(curve, x, derivative):
+    return CURVES[curve](x + 1e-20j).imag * 1e20 if derivative else CURVES[curve](x)
+
+
+def error_ratios(curve, errors, derivative, rules, runs=40):
+    """Each rule's squared error over that of each sample's best fixed bandwidth."""
+    rng, totals = np.random.default_rng(1), np.zeros(len(rules) + 1)
+    for _ in range(runs):
+        x = DESIGNS["even" if errors.startswith("AR") else "uniform"](rng, 500)
+        y = CURVES[curve](x) + 0.3 * ERRORS[errors](rng, x)
+        at = x[25:-25] if derivative else x
+
+        def error(bandwidth, x=x, y=y, at=at):
+            fit = local_polynomial(x, y, derivative=derivative, bandwidth=bandwidth)
+            return np.mean((fit(at) - truth(curve, at, derivative)) ** 2)
+
+        totals += [*map(error, rules), min(map(error, np.geomspace(0.004, 0.15, 26)))]
+    return totals[:-1] / totals[-1]
+
+
+def test_selectors_come_close_to_the_best_bandwidth():
+    tasks = {
+        "curve": ("normal", 0, ["auto", "plugin", "local"], 1.5),
+        "curve, AR(0.5) errors": ("AR(0.5)", 0, ["auto", "cv"], 1.5),
+        "curve, AR(0.8) errors": ("AR(0.8)", 0, ["auto", "cv"], 2.0),
+        "slope": ("normal", 1, ["auto", "cv"], 1.5),
+    }
+    rows = [
+        {"task": task, "rule": rule, "curve": curve, "ratio": ratio}
+        for task, (errors, derivative, rules, _) in tasks.items()
+        for curve in CURVES
+        for rule, ratio in zip(rules, error_ratios(curve, errors, derivative, rules))
+    ]
+    record("smoothing/selectors", rows)
+    for row in rows:
+        assert row["rule"] != "auto" or row["ratio"] <= tasks[row["task"]][3], row
+
+
+BAND_SETTINGS = [
+    ("waves", "uniform", 100, "normal", {}),
+    ("step", "uniform", 50, "normal", {}),
+    ("peaks", "skewed", 300, "uneven", {}),
+    ("chirp", "even", 1000, "normal", {}),
+    ("step", "tied", 300, "t(4)", {}),
+    ("peaks", "uniform", 200, "normal", {"kernel": "epanechnikov"}),
+    ("waves", "skewed", 400, "normal", {"degree": 0}),
+    ("step", "uniform", 300, "uneven", {"derivative": 1}),
+    ("waves", "even", 500, "AR(0.5)", {}),
+    ("peaks", "uniform", 500, "AR(0.8)", {}),
+    ("step", "even", 200, "AR(0.5)", {}),
+    ("dip", "skewed", 150, "t(4)", {}),
+    ("growth", "uniform", 250, "uneven", {"kernel": "tricube"}),
+    ("dip", "even", 400, "normal", {"derivative": 1}),
+    ("growth", "even", 300, "AR(0.8)", {}),
+]
+
+
+@pytest.mark.parametrize("number", range(len(BAND_SETTINGS)))
+def test_bands_cover(number):
+    curve, design, n, errors, options = BAND_SETTINGS[number]
+    rng, whole, each = np.random.default_rng(number), [], []
+    for _ in range(250):
+        x = DESIGNS[design](rng, n)
+        fit = local_polynomial(
+            x, CURVES[curve](x) + 0.3 * ERRORS[errors](rng, x), **options
+        )
+        at = np.linspace(x[0], x[-1], 100)
+        real = truth(curve, at, fit.derivative)
+        for outcomes, simultaneous in ((whole, True), (each, False)):
+            low, high = fit.band(at, simultaneous=simultaneous)
+            inside = (low <= real) & (real <= high)
+            outcomes.append(inside.all() if simultaneous else inside.mean())
+    words = [curve, f"{n} {design} x", f"{errors} errors"]
+    setting = ", ".join(words + [f"{k} {v}" for k, v in options.items()])
+    rows = [
+        rate("simultaneous band", setting, "coverage", 0.95, whole),
+        rate("pointwise band", setting, "coverage", 0.95, each),
+    ]
+    record(f"smoothing/calibration/bands_{number:02}", rows)
+    assert min(row["rate"] for row in rows) >= 0.92
+
+
+def test_bands_cover_a_surface():
+    def surface(x):
+        return np.sin(4 * x[:, 0]) * np.cos(3 * x[:, 1])
+
+    rng, outcomes = np.random.default_rng(0), []
+    at = np.stack(np.meshgrid(*[np.linspace(0.05, 0.95, 10)] * 2), axis=-1).reshape(
+        -1, 2
+    )
+    for _ in range(150):
+        x = rng.random((300, 2))
+        low, high = local_polynomial(x, surface(x) + rng.normal(0, 0.3, 300)).band(at)
+        outcomes.append(((low <= surface(at)) & (surface(at) <= high)).all())
+    row = rate("simultaneous band", "a surface, 300 points", "coverage", 0.95, outcomes)
+    record("smoothing/calibration/bands_surface", [row])
+    assert row["rate"] >= 0.92
+
+
+def test_correlation_is_found_when_it_is_there_and_seldom_otherwise():
+    rng, x, rows = np.random.default_rng(0), np.linspace(0, 1, 300), []
+    for errors, measure in (
+        ("normal", "size"),
+        ("uneven", "size"),
+        ("AR(0.5)", "power"),
+    ):
+        found = [
+            local_polynomial(x, curve(x) + 0.3 * ERRORS[errors](rng, x)).autocorrelation
+            > 0
+            for curve in CURVES.values()
+            for _ in range(50)
+        ]
+        setting = f"six curves, 300 points, {errors} errors"
+        rows.append(rate("check for correlated errors", setting, measure, None, found))
+    record("smoothing/calibration/correlation", rows)
+    assert max(rows[0]["rate"], rows[1]["rate"]) <= 0.05 and rows[2]["rate"] >= 0.95
