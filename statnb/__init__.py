@@ -10,12 +10,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 # %% ../nbs/00_package.ipynb #5bcfa94b
-_SUB_PACKAGES = ("core", "datasets", "smoothing")
+_SUB_PACKAGES = ("core", "datasets", "smoothing", "regression")
 
 if TYPE_CHECKING:
     # Type checkers see real imports, so that a misspelt name is still an error.
     from statnb import core as core
     from statnb import datasets as datasets
+    from statnb import regression as regression
     from statnb import smoothing as smoothing
     from statnb.core.checks import StatnbWarning as StatnbWarning
 

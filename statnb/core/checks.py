@@ -82,10 +82,12 @@ def as_floats(
     allow_nan: bool = False,
     allow_inf: bool = False,
     copy: bool = True,
+    any_layout: bool = False,
 ) -> Floats:
     """`values` as a finite, contiguous, writeable array; `ndim=None` takes any shape.
 
     With `copy=False` this may be the user's own array: neither change nor keep it.
+    `any_layout=True` also spares the copy of a strided or read-only array.
     """
     array = _numbers(values, name)
     if ndim == 1 and array.ndim == 2 and array.shape[1] == 1:
@@ -98,7 +100,11 @@ def as_floats(
         wanted = " or ".join(map(str, np.atleast_1d(ndim)))
         raise ValueError(f"{name} must be {wanted}-dimensional, not {array.shape}.")
     must_copy = copy or not array.flags.writeable
-    floats: Floats = np.array(array, np.float64, order="C", copy=must_copy or None)
+    floats: Floats = (
+        np.asarray(array, np.float64)
+        if any_layout
+        else np.array(array, np.float64, order="C", copy=must_copy or None)
+    )
     good = np.isfinite(floats)
     if not good.all():
         good |= (allow_nan & np.isnan(floats)) | (allow_inf & np.isinf(floats))
