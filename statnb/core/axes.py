@@ -68,7 +68,9 @@ class Axis:
         """Positions back in the user's terms."""
         if self.unit is None:
             return positions + self.origin
-        return self.origin + pd.to_timedelta(positions * self.unit.value).round("us")
+        # Nanoseconds would overflow after 292 years.
+        microseconds = np.round(positions * (self.unit / pd.Timedelta("1us")))
+        return self.origin + pd.to_timedelta(microseconds.astype("m8[us]"))
 
     def length(self, value: Any, name: str) -> float:
         """A positive length: a number of units, or a duration on an axis of times."""

@@ -109,6 +109,12 @@ def test_times_in_any_container_become_days(times):
     assert axis.length(datetime.timedelta(hours=12), "h") == 0.5
 
 
+def test_historical_dates_come_back():
+    dates = np.array(["1484-01-29", "1996-05-03"], "M8[s]")
+    axis = Axis.of(dates, "x")
+    assert_array_equal(axis.from_floats(axis.to_floats(dates, "x")), dates)
+
+
 def test_missing_times_and_mixed_zones_are_refused():
     with pytest.raises(ValueError, match=r"x\[1\] is NaT"):
         Axis.of(DAYS, "x").to_floats([DAYS[0], pd.NaT], "x")
