@@ -19,7 +19,7 @@ from .magnitudes import as_quantiles
 from .multivariate import Brood, cascade
 from .newton import Chart, Derivatives, Problem
 from .omori import OmoriObjective, omori_terms
-from .process import PointProcess, Quantiles, Sampler, run, stage
+from .process import PointProcess, Quantiles, Sampler, simulated, stage
 
 # %% ../../nbs/events/10_etas.ipynb #7184e93e
 def omori_mass(x: Any, c: Any, p: float) -> Any:
@@ -264,6 +264,6 @@ class ETAS(OmoriModel):
         m0 = as_number(m0, "m0")
         if history is not None and history.m0 != m0:
             raise ValueError(f"m0 is {m0:g}, but history has m0={history.m0}.")
-        return run(
+        return simulated(
             self, past, start, end, rng, max_events, as_quantiles(magnitudes, m0), m0
         )

@@ -63,17 +63,15 @@ def highest_top(
         if best.loglik < poisson + 1e-6:
             theta = best.theta.copy()
             theta[[0, strength]] = mu, 0.0
-            return climb(problem, theta, free)
+            return climb(problem, theta, free & (np.arange(len(free)) == 0))
     return best
 
 # %% ../../nbs/events/18_fitting.ipynb #f37edacc
 def _limit_notes(
     model: PointProcess, top: Summit, free: Bools, problem: Problem
 ) -> list[str]:
-    no_excitation = model._may_be_zero and model._branching(np.zeros(1)) == 0
-    if model._strength and getattr(model, model._strength) == 0:
-        no_excitation = True
-    if no_excitation and not top.inside[-1] and free[-1]:
+    strength = model.params.get(model._strength or "eta", 1.0)
+    if model._may_be_zero and not np.any(strength) and free[-1] and not top.inside[-1]:
         return [
             "There is no evidence of excitation, so the shape of the kernel is "
             "unidentified and its parameters mean nothing. Poisson fits as well."
@@ -81,8 +79,8 @@ def _limit_notes(
     notes = []
     for k in np.flatnonzero(free & ~top.inside & (top.theta != 0)):
         name, value = model._entry_names()[k], top.theta[k]
-        at_top = value >= problem.high[k] * (1 - 1e-6)
-        if at_top or np.isclose(value, problem.low[k], rtol=1e-3, atol=0):
+        at_top = np.isclose(value, problem.high[k], rtol=0.2, atol=0)
+        if at_top or np.isclose(value, problem.low[k], rtol=0.2, atol=0):
             side = "upper" if at_top else "lower"
             advice = _ADVICE.get((name.partition("[")[0], side), "")
             notes.append(
@@ -131,6 +129,15 @@ def _interval(estimate: Any, se: Any, logged: Any, confidence_level: float) -> I
         return Interval(low, np.where(logged, estimate * factor, estimate + reach))
 
 # %% ../../nbs/events/18_fitting.ipynb #9c68bc09
+_UNIT_NAMES: dict[float, str] = {
+    1: "second",
+    60: "minute",
+    3600: "hour",
+    86_400: "day",
+    604_800: "week",
+}
+
+
 @immutable
 class Fit(Result):
     """A point process fitted by maximum likelihood.
@@ -325,9 +332,7 @@ class Fit(Result):
         if left_out := sum(s.n_below_m0 for s in sequences):
             facts["left out, below m0"] = left_out
         if (unit := sequences[0]._path.clock.axis.unit) is not None:
-            facts["unit of time"] = (
-                str(unit).replace("0 days ", "").replace("1 days 00:00:00", "day")
-            )
+            facts["unit of time"] = _UNIT_NAMES.get(unit.total_seconds(), unit)
         facts |= {"log-likelihood": f"{self.loglik:.2f}", "AIC": f"{self.aic:.2f}"}
         if fixed := np.array(self.model._entry_names())[~self._free].tolist():
             facts["fixed"] = fixed
@@ -414,7 +419,9 @@ def _forecast(
     run = partial(
         parallel_map, description="forecast", n_jobs=n_jobs, progress=progress
     )
-    futures = Futures(*map(np.concatenate, zip(*run(batch, np.flatnonzero(shares)))))
+    futures = Futures(
+        *map(np.concatenate, zip(*run(batch, np.flatnonzero(shares).tolist())))
+    )
     if n_capped := int(np.sum(futures.largest == np.inf)):
         warn(
             f"{n_capped} of {n_draws} futures exploded and were stopped at max_events={cap}. "

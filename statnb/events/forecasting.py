@@ -16,7 +16,8 @@ from ..core.checks import Floats, Ints, as_level, as_number, warn
 from ..core.plotting import get_axes
 from ..core.results import Interval, Result, immutable
 from .data import Clock, Events, Path, label_time
-from .magnitudes import b_value
+from .likelihood import Tape
+from .magnitudes import as_quantiles, b_value
 from .process import Explosion, PointProcess, Quantiles
 
 if TYPE_CHECKING:
@@ -85,8 +86,11 @@ def plausible_parameters(
 
 # %% ../../nbs/events/17_forecasting.ipynb #0ab8ae92
 def fitted_sizes(sequences: list[Events], m0: float) -> Quantiles:
+    seen = np.concatenate([s.magnitudes for s in sequences])
+    if len(seen) and np.ptp(seen) < 1e-4:  # There is no slope to estimate.
+        return as_quantiles(seen, m0)
     estimate = b_value(sequences)
-    largest = max(np.max(s._path.magnitudes, initial=0.0) for s in sequences)  # type: ignore[arg-type]
+    largest = Tape([s._path for s in sequences]).magnitudes.max()  # History counts too.
     law, step = estimate.distribution(m_max=m0 + largest + 1), estimate.step
     return lambda u: law.m0 - m0 + step * np.floor((law.ppf(u) - law.m0) / step)
 
@@ -185,5 +189,4 @@ class Forecast(Result):
 
 def _limits(counts: Ints, level: float) -> Ints:
     tails = [(1 - level) / 2, (1 + level) / 2]
-    limits: Ints = np.quantile(counts, tails, axis=0, method="inverted_cdf")
-    return limits
+    return np.quantile(counts, tails, axis=0, method="inverted_cdf").astype(np.int64)

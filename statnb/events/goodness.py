@@ -210,7 +210,7 @@ class GoodnessOfFit(Result):
             ax.set(xlabel="statistic", ylabel="replicates")
         else:
             law = stats.expon if self.method == "time_change" else stats.norm
-            grid = np.linspace(*law.ppf([0.001, 0.999]), 200)
+            grid = np.linspace(law.ppf(0.001), law.ppf(0.999), 200)
             ax.plot(grid, law.cdf(grid), color="0.5", label="under the model")
             ax.ecdf(self.values, label="data")
             ax.set(xlabel="tested value", ylabel="share at or below")
@@ -341,8 +341,8 @@ def _caveat(result: Fit, method: str, n: int) -> str:
         )
     if was_fitted and result.model._has_trend:
         return f"The martingale test is not valid for a model with a trend. {remedy}"
-    if n > _usual_increments(result):
-        return f"With over {_usual_increments(result)} increments, true models are rejected too often. {remedy}"
+    if n > (usual := _usual_increments(result)):
+        return f"Above {usual} increments, true models are rejected too often. {remedy}"
     if (result.branching_ratio or 0) > 0.8:
         return f"Above a branching ratio of 0.8, true models are rejected too often. {remedy}"
     return ""

@@ -8,6 +8,7 @@ __all__ = ['excitation', 'across_gap', 'decays', 'Scan', 'scan_decay', 'exponent
 
 # %% ../../nbs/events/06_hawkes.ipynb #a102a9c7
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -51,10 +52,12 @@ def across_gap(
     return e * A, e * (B + s * A), e * (C + s * (2 * B + s * A))
 
 
-def decays(beta: float, gap: Floats) -> Floats:
+def decays(beta: float, gap: Floats, out: Floats | None = None) -> Floats:
     """`exp(-beta * gap)`, kept away from the slow numbers near underflow."""
-    exponent = gap * -beta
-    return np.exp(np.maximum(exponent, -200.0, out=exponent), out=exponent)
+    exponent = np.multiply(gap, -beta, out=out)
+    if exponent.min(initial=0.0) < -200:
+        np.maximum(exponent, -200.0, out=exponent)
+    return np.exp(exponent, out=exponent)
 
 # %% ../../nbs/events/06_hawkes.ipynb #e17178a8
 @compiled
@@ -87,11 +90,13 @@ def _sums(gap: Floats, decay: Floats, kind: Any, ratio: float, beta: float) -> A
     return logs + np.log(product), sum_q, sum_r, qq, qr, rr, bend, mass, mass_1, mass_2
 
 # %% ../../nbs/events/06_hawkes.ipynb #e14bdcbc
-def _derivatives(theta: Floats, tape: Tape) -> Derivatives:
+def _derivatives(
+    theta: Floats, tape: Tape, scratch: Floats | None = None
+) -> Derivatives:
     """The log-likelihood, differentiated in the logs of (mu, eta, beta)."""
     (mu, eta, beta), n = theta, tape.n_events
     logs, q, r, qq, qr, rr, bend, mass, mass_1, mass_2 = _sums(
-        tape.gap, decays(beta, tape.gap), tape.kind, eta * beta / mu, beta
+        tape.gap, decays(beta, tape.gap, scratch), tape.kind, eta * beta / mu, beta
     )
     background, mixed = mu * tape.duration, r - qr - eta * mass_1
     gradient = [n - q - background, q - eta * mass, r - eta * mass_1]
@@ -135,10 +140,12 @@ def _best_share(y: Floats, w: float) -> tuple[float, float]:
 
 # %% ../../nbs/events/06_hawkes.ipynb #ca995584
 @compiled
-def _scan(lost: Floats, kind: Any, n: int, beta_duration: float, count: int) -> Floats:
-    """Rows of gain, share and eta, for `count` decay rates. Overwrites `lost`."""
-    out, y, w = np.empty((3, count)), np.empty(n), 0.0
-    for k in range(count):
+def _scan(
+    lost: Floats, kind: Any, n: int, beta_duration: Floats, doublings: int
+) -> Floats:
+    """Rows of gain, share, and eta for a share of 1. Overwrites `lost`."""
+    out, y, w = np.empty((3, len(beta_duration))), np.empty(n), 0.0
+    for k in range(len(beta_duration)):
         A = before = mass = 0.0
         j = 0
         for i in range(len(kind)):
@@ -153,13 +160,12 @@ def _scan(lost: Floats, kind: Any, n: int, beta_duration: float, count: int) -> 
                     A = before = 0.0
         mass = max(mass + n, 1e-12)
         for j in range(n):
-            y[j] = y[j] * (beta_duration / mass) - 1
+            y[j] = y[j] * (beta_duration[k] / mass) - 1
         out[0, k], w = _best_share(y, w)
         out[1, k], out[2, k] = w, n / mass
-        for i in range(len(kind)):
-            twice = lost[i] * (2 - lost[i])
-            lost[i] = twice * (2 - twice)
-        beta_duration *= 4
+        for _ in range(doublings):
+            for i in range(len(kind)):
+                lost[i] *= 2 - lost[i]
     return out
 
 # %% ../../nbs/events/06_hawkes.ipynb #170a2fe5
@@ -171,35 +177,31 @@ class Scan(NamedTuple):
 
     def tops(self) -> list[Floats]:
         """Up to three local maxima that could yet turn out to be the highest."""
-        gain = [-np.inf, *self.gain.tolist(), -np.inf]
-        enough = 0.7 * max(*gain, 0.0) - 1
-        peaks = [k for k, g in enumerate(gain[1:-1]) if gain[k] <= g > gain[k + 2]]
-        best, *others = sorted(peaks, key=lambda k: -gain[k + 1])[:3]
-        return [
-            self.theta[k] for k in [best, *others] if k == best or gain[k + 1] > enough
+        gain = [*self.gain.tolist(), -np.inf]
+        best, *others = sorted(range(len(gain) - 1), key=lambda k: -gain[k])
+        enough = 0.7 * gain[best] - 1  # A peak can rise between the points of the grid.
+        rivals = [
+            k for k in others if gain[k - 1] <= gain[k] > max(gain[k + 1], enough)
         ]
+        return [self.theta[k] for k in [best, *rivals[:2]]]
 
 
 def scan_decay(tape: Tape) -> Scan:
-    slowest = 0.5 / tape.span
-    count = 1 + int(
-        np.ceil(np.log(min(1 / tape.shortest_gap / slowest, 1e18)) / np.log(4))
-    )
+    doublings = 1 if tape.n_events < 500 else 2
+    octaves = np.log2(min(2 * tape.span / tape.shortest_gap, 1e18))
+    beta = 0.5 / tape.span * 2.0 ** np.arange(0, octaves + doublings, doublings)
 
     def scanned(gap: Floats, kind: Any, n: int, duration: float) -> Scan:
-        lost = -np.expm1(-slowest * gap)
-        gain, share, eta_if_all = _scan(lost, kind, n, slowest * duration, count)
+        lost = -np.expm1(-beta[0] * gap)
+        gain, share, eta_if_all = _scan(lost, kind, n, beta * duration, doublings)
         share = np.maximum(share, 0.1 / n)
-        beta = slowest * 4.0 ** np.arange(count)
         return Scan(
             gain, np.array([(1 - share) * tape.rate, share * eta_if_all, beta]).T
         )
 
-    if tape.n_events > 50_000 and tape.n_events > 1000 * len(tape.paths):
-        steps = np.flatnonzero(tape.is_event)
-        gap = tape.gap[
-            steps[: len(steps) // 4000 * 4000].reshape(-1, 4000)[:, :400]
-        ].ravel()
+    if tape.n_events > max(50_000, 1000 * len(tape.paths), len(tape.gap) / 2):
+        steps = np.arange(0, len(tape.gap) - 200, 4000)[:, None] + np.arange(200)
+        gap = tape.gap[steps[tape.is_event[steps]]]
         kind = np.append(np.full(len(gap), EVENT, np.int8), np.int8(CLOSE))
         pilot = scanned(np.append(gap, 0.0), kind, len(gap), gap.sum())
         if pilot.gain.max() > 0.05 * len(gap):
@@ -226,6 +228,7 @@ def _fill(
             return i, excess
         times[i] = now
         excess = left + eta * beta * (1.0 if alpha == 0 else (mu + left) ** -alpha)
+        excess = min(excess, 1e300)  # An explosion must reach the cap, not overflow.
     return len(times), excess
 
 
@@ -284,9 +287,8 @@ class ExpHawkes(PointProcess):
         slowest, fastest = decay_limits(tape)
         low = np.array([least_background(tape), 0.0, slowest])
         high = np.array([np.inf, np.inf, fastest])
-        return Problem(
-            lambda th: _derivatives(th, tape), Chart(self._logged), low, high
-        )
+        objective = partial(_derivatives, tape=tape, scratch=np.empty(len(tape.gap)))
+        return Problem(objective, Chart(self._logged), low, high)
 
     def _sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
         excess = self.eta * self.beta * decays(self.beta, past.end - past.times).sum()

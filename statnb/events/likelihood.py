@@ -9,12 +9,16 @@ __all__ = ['PAST', 'OPEN', 'EVENT', 'PROBE', 'CLOSE', 'GRADED_EDGES', 'Tape', 'T
 # %% ../../nbs/events/02_likelihood.ipynb #dd5dec59
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.checks import Floats, Ints
 from .data import Path
+
+# %% ../../nbs/events/02_likelihood.ipynb #1eaec0d1
+_Number = TypeVar("_Number", np.float64, np.int64)
 
 # %% ../../nbs/events/02_likelihood.ipynb #96cede58
 PAST = 0  # an event before the window
@@ -41,6 +45,10 @@ def _steps(path: Path, probes: Floats | None) -> tuple[Floats, Floats, Any]:
 class Tape:
     """Independent paths, end to end. `probes` holds sorted extra times for each."""
 
+    time: Floats
+    gap: Floats
+    kind: Any
+
     def __init__(self, paths: Sequence[Path], probes: Sequence[Floats] | None = None):
         pieces = [_steps(p, probes[i] if probes else None) for i, p in enumerate(paths)]
         columns = map(np.concatenate, zip(*pieces)) if len(paths) > 1 else pieces[0]
@@ -65,13 +73,13 @@ class Tape:
 
     @cached_property
     def magnitudes(self) -> Floats:
-        return self.spread([path.magnitudes for path in self.paths], float)
+        return self._spread([path.magnitudes for path in self.paths], np.float64)
 
     @cached_property
     def components(self) -> Ints:
-        return self.spread([path.components for path in self.paths], np.int64)
+        return self._spread([path.components for path in self.paths], np.int64)
 
-    def spread(self, marks: list[Any], dtype: Any) -> Any:
+    def _spread(self, marks: list[Any], dtype: type[_Number]) -> NDArray[_Number]:
         """A mark for each step: the event's own, or zero where there is no event."""
         column = np.zeros(len(self.time), dtype)
         if all(mark is not None for mark in marks):
@@ -93,9 +101,8 @@ class Terms(NamedTuple):
 
 def event_terms(terms: Terms, tape: Tape) -> Floats:
     """The intensity that each event in the window met."""
-    if terms.lam.ndim == 2:
-        return terms.lam[tape.is_event, tape.components[tape.is_event]]
-    lam: Floats = terms.lam[tape.is_event]
+    own_column = (tape.components[tape.is_event],) if terms.lam.ndim == 2 else ()
+    lam: Floats = terms.lam[tape.is_event, *own_column]
     return lam
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.checks import Floats
+from ..core.checks import Floats, Ints
 from statnb.events.likelihood import (
     PROBE,
     Tape,
@@ -22,11 +22,11 @@ from statnb.events.likelihood import (
 from .process import PointProcess
 
 # %% ../../nbs/events/14_martingale.ipynb #a12a6c7c
-def _counting_part(v: Floats, u: Floats) -> tuple[Floats, Floats]:
+def _counting_part(v: Floats, u: Floats) -> tuple[Ints, Floats]:
     """The count at each `u`, and its transform, for events at the sorted `v`."""
     count = v.searchsorted(u, side="right")
     passed = np.append(0.0, np.cumsum(np.log1p(-v[: count[-1]])))[count]
-    return 1.0 * count, count + passed + (len(v) - count) * np.log1p(-u)
+    return count, count + passed + (len(v) - count) * np.log1p(-u)
 
 # %% ../../nbs/events/14_martingale.ipynb #b999276b
 def _compensator_at(

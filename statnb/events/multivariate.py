@@ -177,9 +177,8 @@ def _starts(model: "MultiHawkes", tape: Tape, free: Bools) -> list[Floats]:
     is_long = (
         tape.n_events > 50_000 and scan.gain.max() > 200 and not np.ndim(model.beta)
     )
-    pooled = (
-        scan.tops() if is_long else scan.theta[scan.gain > 0.2 * scan.gain.max() - 20]
-    )
+    fair = scan.theta[scan.gain > 0.2 * scan.gain.max() - 20]
+    pooled = scan.tops() if is_long else fair[:: 2 if tape.n_events < 500 else 1]
     mixing = (np.eye(d) + shares[:, None]) / 2
     return [
         model._flat({"mu": mu * shares, "eta": eta * mixing, "beta": beta}, 0.0)

@@ -93,6 +93,7 @@ class Summit(NamedTuple):
 def climb(problem: Problem, start: Floats, free: Bools) -> Summit:
     """The local maximum above `start`, over the parameters that are `free`."""
     chart = problem.chart
+    free = free & np.isfinite(chart.logs(start))  # A zero has no logarithm to move.
     low = np.where(free, chart.logs(problem.low), -np.inf)
     high = np.where(free, chart.logs(problem.high), np.inf)
 
@@ -106,11 +107,12 @@ def climb(problem: Problem, start: Floats, free: Bools) -> Summit:
         return Summit(theta, -np.inf, here[2], np.zeros_like(free), False)
     for _ in range(200):
         step, inside = _bounded_step(here, free, low - u, high - u)
-        gain = here[1] @ step
-        if gain < 1e-9:
+        gain, rounding = here[1] @ step, 1e-12 * abs(here[0])
+        stride = np.abs(step[chart.logged]).max(initial=0.0)
+        # A long stride for no gain is a parameter on its way to zero: let it arrive.
+        if gain < (1e-9 + rounding if stride < 0.1 else 1e-12):
             break
-        step *= 2 / np.abs(step[chart.logged]).max(initial=2.0)
-        rounding = 1e-12 * abs(here[0])
+        step *= 2 / max(stride, 2.0)
         for shortening in _SHORTENINGS:
             trial = visit(u + shortening * step)
             if trial[2][0] > here[0] - rounding and _is_finite(trial[2]):
@@ -118,7 +120,7 @@ def climb(problem: Problem, start: Floats, free: Bools) -> Summit:
                 break
         else:
             break
-    return Summit(theta, here[0], here[2], inside, bool(gain < 1e-5))
+    return Summit(theta, here[0], here[2], inside, bool(gain < 1e-5 + rounding))
 
 
 _SHORTENINGS = [0.4**k for k in range(25)]
@@ -179,6 +181,8 @@ def _tuned(
         bend = abs(differences[1])
         if not attempts_left or (bend < 1e-3 and (bend > 1e-5 or step >= longest)):
             break
-        factor = np.sqrt(1e-4 / max(bend, 1e-10)) if bend < 100 else 1e-3
-        step = min(step * factor, longest)
+        if bend < 100:
+            step = min(step * np.sqrt(1e-4 / max(bend, 1e-10)), longest)
+        else:  # Far too long, or not even finite.
+            step = longest = step / 1000
     return step, differences

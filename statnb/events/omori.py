@@ -33,7 +33,7 @@ class Mixture:
     def __init__(self, span: float, c: float, p: float, leeway: bool = False) -> None:
         from scipy.special import gammainccinv
 
-        self.c_range = (c / 30, max(span, 4 * c)) if leeway else (c, max(span, c))
+        self.c_range = (c / 10, max(span, 4 * c)) if leeway else (c, max(span, c))
         self.p_range = (p / 2, 1.4 * p) if leeway else (p, p)
         (c_low, reach), (p_low, p_high) = self.c_range, self.p_range
         h = _spacing(p_high)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Sampler', 'Quantiles', 'Explosion', 'check_room', 'poisson_picks', 'sequential', 'thin', 'thin_ahead', 'Parameters',
-           'Engine', 'PointProcess', 'stage', 'run']
+           'Engine', 'PointProcess', 'stage', 'simulated']
 
 # %% ../../nbs/events/04_process.ipynb #ebacbd10
 import copy
@@ -426,7 +426,7 @@ class PointProcess(Engine):
         """
         past, start, end = stage(self, window, history, burn_in, unit)
         model = self if history is None else self._adapted([history])
-        return run(model, past, start, end, rng, max_events)
+        return simulated(model, past, start, end, rng, max_events)
 
 # %% ../../nbs/events/04_process.ipynb #ae5cde10
 def stage(
@@ -450,7 +450,7 @@ def stage(
     return past, start, end
 
 
-def run(
+def simulated(
     model: PointProcess,
     past: Path,
     start: float,
