@@ -84,6 +84,9 @@ def axis_of(times: Any, window: Any, unit: Any) -> Axis:
         raise ValueError("unit applies to datetimes, but times holds plain numbers.")
     if axis.unit is not None and axis.unit <= pd.Timedelta(0):
         raise ValueError(f"unit must be a positive duration, but it is {unit}.")
+    # Dates are handed back to the microsecond, counted from the origin.
+    if nanoseconds := getattr(axis.origin, "nanosecond", 0):
+        return replace(axis, origin=axis.origin - pd.Timedelta(nanoseconds, "ns"))
     return axis
 
 # %% ../../nbs/events/01_data.ipynb #63f64195

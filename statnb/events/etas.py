@@ -95,7 +95,7 @@ def _shapes(tape: Tape, marked: bool) -> list[tuple[float, float, float]]:
     """Values of (c, alpha, p) to start from."""
     gaps, scan = tape.gap[tape.gap > 0], scan_decay(tape)
     spread = tape.magnitudes[tape.excites].std() if marked else 0.0
-    alpha = min(0.45 / spread, 10 / tape.magnitudes.max()) if spread > 0 else 0.0
+    alpha = min(0.6 / spread, 10 / tape.magnitudes.max()) if spread > 0 else 0.0
     short, median = np.quantile(gaps, [0.1, 0.5])
     shapes = [(short, alpha, 1.1) if marked else (median, 0.0, 2.0)]
     if len(tops := scan.tops()) > 1 or scan.gain.max() < 100:

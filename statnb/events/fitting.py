@@ -260,6 +260,10 @@ class Fit(Result):
         low, high = _interval(
             self.model._theta, self._errors, self._chart.logged, level
         )
+        linear = _interval(self.model._theta, 2 * self._errors, False, level).high
+        high = np.where(
+            self.model._flat({"mu": True}, False), np.minimum(high, linear), high
+        )
         return Interval(np.where(self._limits[0] == 0, np.maximum(low, 0), low), high)
 
     @property

@@ -172,10 +172,11 @@ def _derivatives(theta: Floats, sweeper: Sweeper, marked: bool) -> Derivatives:
     logs, by_mu, totals = 0.0, -mu * tape.duration, np.zeros((len(feeds), 6))
     outer = np.zeros((len(used) + 1, len(used) + 1))
     for chunk, sums in sweeper.run(w, feeds, states):
-        lam, is_event = mu + sums[0, 0], tape.is_event[chunk]
+        is_event = tape.is_event[chunk]
+        lam = np.where(is_event, mu + sums[0, 0], 1.0)
         inverse = is_event / lam
         scores = np.vstack([mu * inverse, sums[feed[0], row[0]] * inverse])
-        logs, by_mu = logs + np.log(lam) @ is_event, by_mu + scores[0].sum()
+        logs, by_mu = logs + np.log(lam).sum(), by_mu + scores[0].sum()
         totals += sums[:, :6] @ inverse
         outer += scores @ scores.T
 

@@ -113,7 +113,10 @@ def draw_compensated(ax: "Axes", model: PointProcess, tape: Tape) -> "Axes":
             sign * 2.241 * tau**0.5, color="0.3", linestyle="--", linewidth=0.8
         )
     names = _names(model) if model._component_labels else ["transformed"]
-    ax.legend([*lines, faint[0], limit], [*names, "untransformed", "95% limits"])
+    labels = [*names, "untransformed", "95% limits"]
+    ax.legend(
+        [*lines, faint[0], limit], labels, frameon=True, framealpha=1, edgecolor="none"
+    )
     ax.set(xlabel="share of the sequences, end to end", ylabel="excess events / √N")
     if is_single:
         label_time(ax, tape.paths[0].clock)

@@ -353,11 +353,16 @@ class PointProcess(Engine):
         return [sequence._path for sequence in sequences]
 
     def _check_fittable(self, tape: Tape, free: Bools) -> None:
-        if free.any() and tape.n_events < self._fewest_events:
+        if not free.any() or not self._fewest_events:
+            return
+        if tape.n_events < self._fewest_events:
             raise ValueError(
                 f"times holds {tape.n_events} events in the window, but fitting "
                 f"{type(self).__name__} needs {self._fewest_events} or more."
             )
+        times = tape.paths[0].times
+        if len(tape.paths) == 1 and times[-1] == times[-tape.n_events]:
+            raise ValueError("times are all equal, so only Poisson can be fitted.")
 
     def _branching(self, magnitudes: Floats) -> float | None:
         """The mean number of events that one event causes, if the model has one."""
@@ -386,6 +391,10 @@ class PointProcess(Engine):
         """
         (path,) = self._paths(as_sequences([data]))
         t = path.clock.since_start(at if np.ndim(at) else [at], "at")
+        if len(path):  # A time from `data.times` is the event's own, despite rounding.
+            shown = path.clock.since_start(path.clock.user_times(path.times), "times")
+            event = np.minimum(shown.searchsorted(t), len(path) - 1)
+            t = np.where(shown[event] == t, path.times[event], t)
         slack = 1e-9 * path.end  # Dates are rounded to microseconds.
         require(
             (-slack <= t) & (t <= path.end + slack),

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from statnb import StatnbWarning
+from statnb import StatnbWarning, datasets
 from statnb import events as ev
 from statnb.events.newton import climb
 from tests.events.oracles import MODELS, Weibull, refit, simulate
@@ -109,6 +109,15 @@ def test_holding_any_parameter_at_its_estimate_changes_nothing(name):
         assert_allclose(held.loglik, result.loglik, atol=1e-6)
 
 
+def test_a_pure_aftershock_sequence_needs_no_background():
+    data = ev.Events(
+        np.r_[0, np.geomspace(0.01, 100, 200)], (0.005, 100), [7] + [3] * 200
+    )
+    with pytest.warns(StatnbWarning, match="non-stationary"):
+        result = ev.fit(ev.ETAS, data, fixed={"mu": 0, "alpha": 4, "c": 1e-5, "p": 1})
+    assert_allclose(result.params["K"] * np.exp(16), 200 / np.log(2e4), rtol=1e-3)
+
+
 def test_intervals_and_covariance():
     result = refit(MODELS["power"], simulate(MODELS["power"], (0, 2000), rng=0))
     low, high = result.confidence_interval(0.9)
@@ -121,6 +130,13 @@ def test_intervals_and_covariance():
     slope = ratio * np.array([0, 1 / K, (1 - p) / c, -np.log(c) - 1 / (p - 1)])
     assert_allclose(result.branching_ratio, ratio)
     assert_allclose(result.branching_ratio_se**2, slope @ result.cov @ slope, rtol=1e-5)
+
+
+def test_a_background_near_zero_has_a_sensible_upper_limit():
+    quakes = datasets.ridgecrest()["time"]
+    result = ev.fit(ev.Recursive, ev.Events(quakes, ("2019-07-07", "2019-07-13 03:00")))
+    assert result.se["mu"] > 10 * result.params["mu"]
+    assert 2 < result.confidence_interval().high["mu"] / result.se["mu"] < 5
 
 
 def test_a_cycle_keeps_its_phase_across_sequences():

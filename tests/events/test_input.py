@@ -96,6 +96,20 @@ def test_dates_come_back_and_set_the_unit():
     assert DAYS[0] < result.model.simulate(DAYS, unit="h", rng=0).times[0] < DAYS[1]
 
 
+@pytest.mark.parametrize("window", [(1.7e9, 1.7e9 + 200), ("2020-01-01", "2020-07-01")])
+def test_an_event_does_not_excite_itself_after_rounding(window):
+    model = MODELS["hawkes"]
+    data = model.simulate(window, rng=0)
+    from_zero = model.simulate(data.duration, rng=0)
+    assert_allclose(
+        model.intensity(data, data.times), model.intensity(from_zero, from_zero.times)
+    )
+
+
+def test_nanoseconds_do_not_shift_the_window():
+    assert ev.Events(DATES + pd.Timedelta(7, "ns"), DAYS).window == DAYS
+
+
 def test_marks_follow_their_times_and_small_events_are_counted():
     sizes = np.array([2.3, 4.0, 2.2, 3.0], np.float32)
     data = ev.Events([5, -1, 2, 3], (0, 5), sizes, m0=2.3, components=list("abcd"))
@@ -169,6 +183,7 @@ REFUSALS = {
     "beta must be above 0": lambda: ev.fit(ev.ExpHawkes, FEW, fixed={"beta": 0}),
     "must have the shapes": lambda: ev.MultiHawkes([1, 1], [0.1, 0.1], 1),
     "needs 3 or more": lambda: ev.fit(ev.ExpHawkes, ev.Events([1, 2], (0, 5))),
+    "times are all equal": lambda: ev.fit(ev.ExpHawkes, ev.Events([2, 2, 2], (0, 5))),
     "data must be Events": lambda: ev.fit(ev.ExpHawkes, [1.0, 2.0, 3.0]),
     "model must be a point process": lambda: ev.fit(FEW, FEW),
     "no magnitudes": lambda: ev.fit(ev.ETAS, FEW),
