@@ -603,6 +603,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'statnb/events/process.py'),
                                        'statnb.events.process.PointProcess': ( 'events/process.html#pointprocess',
                                                                                'statnb/events/process.py'),
+                                       'statnb.events.process.PointProcess.__init_subclass__': ( 'events/process.html#pointprocess.__init_subclass__',
+                                                                                                 'statnb/events/process.py'),
                                        'statnb.events.process.PointProcess._adapted': ( 'events/process.html#pointprocess._adapted',
                                                                                         'statnb/events/process.py'),
                                        'statnb.events.process.PointProcess._branching': ( 'events/process.html#pointprocess._branching',

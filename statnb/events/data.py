@@ -330,7 +330,7 @@ class Events:
             parts.append(f"m0 = {self._m0:g}, with {self._n_below_m0} smaller left out")
         if self._labels:
             parts.append(f"components {format_value(self._labels)}")
-        return "; ".join(parts)
+        return "\n  ".join(parts)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the running count of events, and return the axes."""

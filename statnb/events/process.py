@@ -262,7 +262,14 @@ class Engine(Parameters):
 
     def rate(self, t: Floats, path: Path) -> Floats:
         """The intensity at each time in `t`, given the events of `path` before it."""
-        raise NotImplementedError(f"{type(self).__name__} must define rate(t, path).")
+        if type(self)._terms is Engine._terms:
+            raise NotImplementedError(
+                f"{type(self).__name__} must define rate(t, path)."
+            )
+        order = np.argsort(t)
+        tape = Tape([replace(path, end=t.max(initial=path.end))], [t[order]])
+        lam: Floats = self._terms(tape).lam[tape.kind == PROBE][np.argsort(order)]
+        return lam
 
     def integral(self, start: Floats, stop: Floats, path: Path) -> Floats:
         """The integral of the rate over stretches that hold no event."""
@@ -314,8 +321,7 @@ class PointProcess(Engine):
 
     Subclass it as a frozen dataclass whose fields are the parameters. List in `positive`
     those that must be above zero, and define `rate`. Define `integral` too if it has a
-    closed form, or if the rate jumps between events. The built-in models have faster
-    routes of their own and do not use these two methods: ask them for `intensity`.
+    closed form, or if the rate jumps between events.
 
     Examples
     --------
@@ -337,6 +343,12 @@ class PointProcess(Engine):
     _strength: ClassVar[str | None] = None
     # Whether a bootstrap repeats the search for starts, or begins at the fitted model.
     _searches_again: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        if "rate" in vars(cls) and cls._terms is not Engine._terms:
+            raise TypeError(
+                "A built-in model would ignore a new rate. Subclass PointProcess instead."
+            )
 
     @classmethod
     def _template(cls, sequences: list[Events], **settings: Any) -> Self:
@@ -402,9 +414,7 @@ class PointProcess(Engine):
             "at",
             "be in the window",
         )
-        order = np.argsort(t)
-        tape = Tape([path], [np.clip(t[order], 0, path.end)])
-        lam = self._terms(tape).lam[tape.kind == PROBE][np.argsort(order)]
+        lam = self.rate(np.clip(t, 0, path.end), path)
         return lam if np.ndim(at) else lam[0]
 
     def simulate(

@@ -184,6 +184,7 @@ REFUSALS = {
     "must have the shapes": lambda: ev.MultiHawkes([1, 1], [0.1, 0.1], 1),
     "needs 3 or more": lambda: ev.fit(ev.ExpHawkes, ev.Events([1, 2], (0, 5))),
     "times are all equal": lambda: ev.fit(ev.ExpHawkes, ev.Events([2, 2, 2], (0, 5))),
+    "Subclass PointProcess": lambda: type("New", (ev.ExpHawkes,), {"rate": None}),
     "data must be Events": lambda: ev.fit(ev.ExpHawkes, [1.0, 2.0, 3.0]),
     "model must be a point process": lambda: ev.fit(FEW, FEW),
     "no magnitudes": lambda: ev.fit(ev.ETAS, FEW),
