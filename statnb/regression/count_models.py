@@ -285,7 +285,8 @@ class CountFit(RegressionFit):
         return np.where(lower < upper, special.ndtri(lower), -special.ndtri(upper))
 
     def _title(self) -> str:
-        return f"{'Negative binomial' if self._counts.dispersed else 'Poisson'} fit of {self._subject()}"
+        law = "Negative binomial" if self._counts.dispersed else "Poisson"
+        return f"{law} fit of {self._subject()}"
 
     def _facts(self) -> dict[str, Any]:
         facts: dict[str, Any] = {"observations": self._count}

@@ -289,7 +289,8 @@ class SubsetSelection(Selection):
     nodes: int
 
     def _title(self) -> str:
-        return f"Best subset by {self.criterion.upper()}{'' if self.converged else ' (unproven)'}"
+        doubt = "" if self.converged else " (unproven)"
+        return f"Best subset by {self.criterion.upper()}{doubt}"
 
 
 def best_subset(

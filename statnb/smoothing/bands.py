@@ -37,11 +37,11 @@ def corrected(
 
 # %% ../../nbs/smoothing/12_bands.ipynb #507383ff
 def _row_sums(noise: Noise) -> Floats:
-    if not (phi := noise.correlation):
+    if not (phi := noise.untilted):
         return noise.variance
     from scipy.linalg import solveh_banded
 
-    sd = np.sqrt(noise.variance)
+    sd = np.sqrt(noise.variance * (1 - noise.correlation**2) / (1 - phi**2))
     inverse = np.tile([[1 + phi**2], [-phi]], len(sd))
     inverse[0, [0, -1]] = 1
     return np.asarray(sd * solveh_banded(inverse / (1 - phi**2), sd, lower=True))
@@ -110,7 +110,7 @@ def spread_at(
     with np.errstate(invalid="ignore", divide="ignore"):
         freedom = np.nan_to_num(np.maximum(total**2 / squares, local / total), nan=1e3)
         cosines = np.concatenate(inner) / np.sqrt(total[1:]) / np.sqrt(total[:-1])
-    if phi := noise.correlation:
+    if phi := noise.untilted:
         freedom = 1 / (1 / freedom + 2 * (1 + phi) / (1 - phi) / len(noise.variance))
     angles = np.arccos(np.minimum(np.abs(np.nan_to_num(cosines)), 1))
     return Spread(np.sqrt(total) * derivative_factor(h, smoother), freedom, angles)

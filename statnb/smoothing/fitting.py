@@ -150,7 +150,7 @@ class LocalPolynomialFit(Result):
     @property
     def autocorrelation(self) -> float:
         """The correlation of neighbouring errors; 0 if they seem independent."""
-        return self._noise.correlation
+        return self._noise.untilted
 
     @property
     def search(self) -> pd.Series | None:

@@ -22,6 +22,7 @@ class Noise(NamedTuple):
     freedom: Floats  # The degrees of freedom behind each variance.
     correlation: float = 0.0
     curve: Floats | None = None  # The pilot curve, when the errors are correlated.
+    untilted: float = 0.0  # The correlation by plain REML, which the bands use.
 
 
 def running_sum(values: Any, window: int) -> Floats:
@@ -108,13 +109,15 @@ class _Likelihood:
 _LOG_LAMBDAS = np.linspace(-9, 21, 13)
 
 
-def _best(likelihood: _Likelihood, phis: list[float]) -> tuple[float, float, float]:
+def _best(
+    likelihood: _Likelihood, phis: list[float], tilt: float = 1.0
+) -> tuple[float, float, float]:
     """The deviance, log(lambda) and phi at the tilted optimum; one phi stays fixed."""
     from scipy.optimize import minimize
 
     def tilted(log_lambda: float, phi: float) -> float:
-        tilt = 3 * log_lambda - 18 * np.log1p(-phi)
-        return float(likelihood.solve(log_lambda, phi)[0] + tilt)
+        extra = tilt * (3 * log_lambda - 18 * np.log1p(-phi))
+        return float(likelihood.solve(log_lambda, phi)[0] + extra)
 
     scan = ((tilted(a, phi), a, phi) for a in _LOG_LAMBDAS for phi in phis)
     start = np.array(min(scan)[1:])
@@ -188,7 +191,8 @@ def serial_noise(points: Points) -> Noise | None:
     phi = min(phi + 9 * (1 + phi) / len(y), 0.99)  # Undo the tilt, to first order.
     # Near phi = 1 the model's variance can far exceed any that the residuals show.
     gain = min(1 / (1 - phi**2), 2 * np.mean(z**2) / variance.mean())
-    return Noise(gain * scale**2, np.full(len(y), float(window)), phi, curve)
+    untilted = max(phi, _best(likelihood, _PHIS, tilt=0.0)[2])
+    return Noise(gain * scale**2, np.full(len(y), float(window)), phi, curve, untilted)
 
 # %% ../../nbs/smoothing/09_noise.ipynb #4c8449dd
 def describe_noise(data: Scatter, fit: Fit) -> Noise:
