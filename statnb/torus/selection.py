@@ -6,6 +6,7 @@
 __all__ = ['MixtureFit', 'fit_mixture']
 
 # %% ../../nbs/torus/16_selection.ipynb #5f5e134c
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -52,44 +53,51 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # %% ../../nbs/torus/16_selection.ipynb #9b30bdc2
-def _loglik(
-    rows: Rows, mixture: Components, binding: str | None, near: Floats | None = None
-) -> float:
+def _log_density(rows: Rows, mixture: Components, binding: str | None) -> Floats:
+    """Each row's log density as a sweep computes it, good to about 1e-4 on average."""
     if binding is None:
-        return float(rows.weights @ independent_sweep(rows, mixture)[0])
-    tables = tables_for(mixture, exact=True)
-    log_density = np.full(len(rows.weights), np.inf) if near is None else near.copy()
-    for margin in (0, 25)[near is not None :]:  # The first pass finds each row's level.
-        for _ in responsibilities(rows, mixture, binding, tables, log_density, margin):
-            pass
-    return float(rows.weights @ log_density)
+        return independent_sweep(rows, mixture)[0]
+    log_density, tables = np.full(len(rows.weights), np.inf), tables_for(mixture)
+    for margin in (0, 10):  # The first pass finds each row's level.
+        deque(responsibilities(rows, mixture, binding, tables, log_density, margin), 0)
+    return log_density
+
+
+def _criteria(rows: Rows, descent: Descent, how: Settings) -> dict[str, float]:
+    weights, n = descent.mixture.weights, rows.weights.sum()
+    parameters = parameter_count(len(rows.angles), how.binding is not None)
+    loglik = float(rows.weights @ descent.log_density)
+    bic = float((len(weights) * (parameters + 1) - 1) * np.log(n) / 2 - loglik)
+    return {
+        "mml": message_length(loglik, weights, n, parameters),
+        "bic": bic,
+        "loglik": loglik,
+    }
 
 
 class _Candidate(NamedTuple):
     score: float
     size: int
-    loglik: float
-    length: float
-    bic: float
     descent: Descent
 
 
 def _judge(
-    rows: Rows, descent: Descent, how: Settings, rule: str, held: Rows | None
+    rows: Rows, descent: Descent, how: Settings, rule: str | int, held: Rows | None
 ) -> _Candidate:
-    mixture, n = descent.mixture, rows.weights.sum()
-    size, parameters = (
-        len(mixture.q),
-        parameter_count(len(rows.angles), how.binding is not None),
-    )
-    loglik = _loglik(rows, mixture, how.binding, descent.log_density)
-    length = message_length(loglik, mixture.weights, n, parameters)
-    bic = float((size * (parameters + 1) - 1) * np.log(n) - 2 * loglik)
-    if held is not None:
-        score = -_loglik(held, mixture, how.binding) * n / held.weights.sum()
+    if held is None:
+        score = _criteria(rows, descent, how)["bic" if rule == "bic" else "mml"]
     else:
-        score = bic / 2 if rule == "bic" else length
-    return _Candidate(score, size, loglik, length, bic, descent)
+        log_density = _log_density(held, descent.mixture, how.binding)
+        score = -np.average(log_density, weights=held.weights) * rows.weights.sum()
+    return _Candidate(score, len(descent.mixture.q), descent)
+
+# %% ../../nbs/torus/16_selection.ipynb #91b59724
+def _exactly(rows: Rows, descent: Descent, binding: str | None) -> Descent:
+    mixture, log_density = descent.mixture, descent.log_density.copy()
+    if binding is not None:
+        tables = tables_for(mixture, exact=True)
+        deque(responsibilities(rows, mixture, binding, tables, log_density, 20), 0)
+    return descent._replace(log_density=log_density)
 
 # %% ../../nbs/torus/16_selection.ipynb #56d9a10d
 def _needed(rows: Rows, descent: Descent, binding: str | None) -> Ints:
@@ -100,7 +108,7 @@ def _needed(rows: Rows, descent: Descent, binding: str | None) -> Ints:
     )
     tables, near = tables_for(mixture), descent.log_density.copy()
     for row, which, share in responsibilities(
-        rows, mixture, binding or "wrapped_cauchy", tables, near, 14
+        rows, mixture, binding or "wrapped_cauchy", tables, near, 8
     ):
         loss -= np.bincount(which, rows.weights[row] * np.log1p(1e-6 - share), size)
         shares = np.zeros((size, np.ptp(row) + 1))
@@ -150,7 +158,7 @@ def _search(
             if best is None or candidate.score < best.score:
                 best = candidate
         assert best is not None
-        if best.size <= 0.8 * start or start == most:
+        if best.size <= start / 2 or start == most:
             return best, path
         start = min(2 * start, most)
 
@@ -187,7 +195,7 @@ def _one_start(
     rng: np.random.Generator,
 ) -> tuple[_Candidate, list[tuple[Any, ...]]]:
     def judge(descent: Descent) -> _Candidate:
-        return _judge(rows, descent, how, str(rule), held)
+        return _judge(rows, descent, how, rule, held)
 
     if isinstance(rule, str):
         return _search(rows, how, judge, most, rng)
@@ -435,6 +443,7 @@ def fit_mixture(
         best = _judge(rows, refit, how, "mml", None)
     _report_doubts(best, path[-1][0], rule, most, how, sample.layout)
 
+    final = _criteria(rows, _exactly(rows, best.descent, how.binding), how)
     stretched = float(
         np.log(sample.layout.stretch) @ (~np.isnan(rows.angles) @ rows.weights)
     )
@@ -442,9 +451,9 @@ def fit_mixture(
     return MixtureFit(
         _as_model(best.descent.mixture, how.binding, sample.layout),
         best.size,
-        best.length - stretched,
-        best.loglik + stretched,
-        best.bic - 2 * stretched,
+        final["mml"] - stretched,
+        final["loglik"] + stretched,
+        2 * (final["bic"] - stretched),
         float(rows.weights.sum()),
         how.binding,
         best.descent.converged,

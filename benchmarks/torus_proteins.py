@@ -1,0 +1,98 @@
+"""Fits 421 protein models, each as a circula mixture and as two rivals.
+
+    python -m benchmarks.torus_proteins torsions.csv.gz --jobs 2
+
+The table has the columns of `read_torsions`, in chain order, and a `split` column of
+"train" and "test". Without one, a fifth of the chains are held out. The models are the
+20 residues, the 400 bonded pairs and the backbone of any pair.
+"""
+
+import argparse
+import time
+import warnings
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.mixture import GaussianMixture
+
+from statnb.core.parallel import parallel_map
+from statnb.torus import fit_mixture, pair_angles, residue_angles
+from statnb.torus.residues import AMINO_ACIDS
+from tools.measurements import RESULTS
+
+FEWEST_ROWS = 10
+LOG2 = np.log(2)
+
+
+def cut_open(train, *others):
+    """Radians on the line, each angle cut where the training rows are sparsest."""
+    cuts = []
+    for angle in train.T:
+        counts = np.bincount((angle % 360).astype(int) % 360, minlength=360)
+        cuts.append(
+            np.convolve(np.tile(counts, 3), np.hanning(61), "same")[360:720].argmin()
+        )
+    return [np.radians((x - cuts) % 360) for x in (train, *others)]
+
+
+def gaussian_bits(train, test, n_components):
+    train, test = cut_open(train, test)
+    # The floor on the variances matches the circulas' cap on kappa.
+    rival = GaussianMixture(n_components, reg_covar=5e-4, random_state=0)
+    return -rival.fit(train).score(test) / LOG2
+
+
+def compare(task):
+    (first, second), train, test = task
+    row = {"first": first, "second": second, "d": train.shape[1]}
+    row |= {"n_train": len(train), "n_test": len(test)}
+    if len(train) < FEWEST_ROWS:
+        return row
+    with warnings.catch_warnings(record=True) as doubts:
+        warnings.simplefilter("always")
+        for name, binding in ("baseline", None), ("circula", "wrapped_cauchy"):
+            start = time.process_time()
+            fit = fit_mixture(train, binding=binding, unit="degrees", progress=False)
+            row[f"{name}_seconds"] = time.process_time() - start
+            row[f"{name}_k"] = fit.n_components
+            row[f"{name}_length"] = fit.message_length / fit.n / LOG2
+            if len(test):
+                row[f"{name}_test"] = (
+                    -fit.model.logpdf(test, unit="degrees").mean() / LOG2
+                )
+        if len(test):
+            row["gaussian_test"] = gaussian_bits(train, test, fit.n_components)
+    return row | {"warnings": " ".join(sorted({str(d.message) for d in doubts}))}
+
+
+def tasks(table):
+    if "split" not in table:
+        chain = (~table["link"].astype(bool)).cumsum()
+        table = table.assign(split=np.where(chain % 5 == 0, "test", "train"))
+    parts = [table[table["split"] == name] for name in ("train", "test")]
+    yield ("any", "any"), *(pair_angles(part).to_numpy() for part in parts)
+    for aa in AMINO_ACIDS:
+        yield (aa, ""), *(residue_angles(p, aa, chi5=True).to_numpy() for p in parts)
+    for pair in product(AMINO_ACIDS, repeat=2):
+        yield pair, *(pair_angles(p, *pair, chi5=True).to_numpy() for p in parts)
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("table", type=Path, help="a CSV file of torsions")
+    parser.add_argument("--jobs", type=int, default=-1, help="default: every core")
+    parser.add_argument("--output", type=Path, default=RESULTS / "torus/proteins.csv")
+    options = parser.parse_args()
+    table = pd.read_csv(options.table, dtype={"pdb": str, "icode": str})
+    rows = parallel_map(
+        compare, tasks(table), description="models", n_jobs=options.jobs
+    )
+    pd.DataFrame(rows).to_csv(options.output, index=False, float_format="%.5g")
+
+
+if __name__ == "__main__":
+    main()
