@@ -547,6 +547,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                       'statnb.torus.descent.Settings': ('torus/descent.html#settings', 'statnb/torus/descent.py'),
                                       'statnb.torus.descent.Visit': ('torus/descent.html#visit', 'statnb/torus/descent.py'),
                                       'statnb.torus.descent._difference': ('torus/descent.html#_difference', 'statnb/torus/descent.py'),
+                                      'statnb.torus.descent._has_settled': ('torus/descent.html#_has_settled', 'statnb/torus/descent.py'),
                                       'statnb.torus.descent._onward': ('torus/descent.html#_onward', 'statnb/torus/descent.py'),
                                       'statnb.torus.descent._propose': ('torus/descent.html#_propose', 'statnb/torus/descent.py'),
                                       'statnb.torus.descent._restrained': ('torus/descent.html#_restrained', 'statnb/torus/descent.py'),

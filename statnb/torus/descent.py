@@ -48,16 +48,21 @@ def seed(rows: Rows, size: int, rng: np.random.Generator) -> Components:
     if len(rows.weights) > (enough := max(20_000, 50 * size)):
         rows = rows.take(np.sort(rng.choice(len(rows.weights), enough, replace=False)))
     points, seen = rows.features[: 2 * d], rows.features[2 * d : -1]
-    nearest, chosen = np.full(len(rows.weights), 2.0 * d), list[int]()
+    nearest, chosen, count = (
+        np.full(len(rows.weights), 2.0 * d),
+        list[int](),
+        seen.sum(axis=0),
+    )
     while len(chosen) < size and (mass := np.cumsum(nearest * rows.weights))[-1] > 0:
-        chosen.append(
-            row := int(np.searchsorted(mass, rng.random() * mass[-1], "right"))
-        )
-        # A missing angle of the seed is a quarter turn from everything.
-        distance = seen.sum(axis=0) - points[:, row] @ points
-        nearest = np.minimum(nearest, distance * (distance > 1e-13))
+        tried = np.searchsorted(mass, rng.random(5) * mass[-1], "right")
+        # A missing angle of a seed is a quarter turn from everything.
+        distances = np.minimum(nearest, count - points[:, tried].T @ points)
+        left = distances @ rows.weights
+        best = np.argmax(left <= left.min() + 1e-9 * mass[-1])  # The first of any tie.
+        chosen.append(tried[best])
+        nearest = distances[best] * (distances[best] > 1e-13)
     seeds = from_sums(rows.features[:, chosen].T)
-    seeds.theta[:, 1] = np.minimum(seeds.theta[:, 1], np.log(4))
+    seeds.theta[:, 1] = np.minimum(seeds.theta[:, 1], np.log(3))
     return seeds.take(np.arange(len(chosen)))
 
 # %% ../../nbs/torus/15_descent.ipynb #4c636feb
@@ -141,6 +146,12 @@ def _propose(
     )
 
 # %% ../../nbs/torus/15_descent.ipynb #cc762da9
+def _has_settled(lengths: list[float], record: list[float], small: float) -> bool:
+    stalled = len(record) > 3 and record[-4] - record[-1] < 3 * small
+    steady = len(record) > 1 and lengths[-2:] == record[-2:]
+    return stalled or (steady and record[-2] - record[-1] < small / 2)
+
+
 def descend(
     rows: Rows, mixture: Components, log_density: Floats, how: Settings
 ) -> Descent:
@@ -160,7 +171,7 @@ def descend(
         kept, weights = _survivors(proposal.weights, parameters)
         if len(kept) < len(weights):
             record, visit = [], visit and Visit(*(part[kept] for part in visit))
-        elif len(record) > 3 and record[-4] - record[-1] < 3 * how.tolerance * n:
+        elif _has_settled(lengths, record, how.tolerance * n):
             return best._replace(converged=True)
         proposal = Components(
             weights, np.clip(proposal.theta, *bounds), proposal.q
@@ -173,6 +184,12 @@ def descend(
 # %% ../../nbs/torus/15_descent.ipynb #78e57582
 def fit_from_seeds(rows: Rows, seeds: Components, how: Settings) -> Descent:
     unknown = np.full(len(rows.weights), np.inf)
+    if (fewer := len(rows.weights) // 4) >= max(10_000, 500 * len(seeds.q)):
+        total = np.cumsum(rows.weights)
+        share = np.full(fewer, total[-1] / fewer)
+        thinned = rows.take(np.searchsorted(total, np.cumsum(share) - share / 2))
+        rough = fit_from_seeds(thinned._replace(weights=share), seeds, how)
+        return descend(rows, rough.mixture, unknown, how)
     baseline = descend(rows, seeds, unknown, how._replace(binding=None, method="ml"))
     if how.binding is None:
         return baseline

@@ -378,8 +378,8 @@ def fit_mixture(
     max_kappa : float
         The cap, up to 1e8, that keeps components from collapsing on rounded or repeated rows.
     tolerance : float, optional
-        A descent stops when it gains less than this in a sweep, in nats a row, on average
-        over three. By default 1e-3 for an integer `n_components`, and 2e-4 in a search.
+        A descent stops when it gains less than this in a sweep, in nats a row.
+        By default 1e-3 for an integer `n_components`, and 2e-4 in a search.
     max_sweeps : int
         The most sweeps of one descent.
     rng, n_jobs, progress

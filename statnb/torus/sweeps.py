@@ -109,7 +109,10 @@ def responsibilities(
     coefficients[:, -1] += ceiling
     for chunk in rows.chunks(len(q)):
         bound = coefficients @ rows.features[:, chunk]
-        floor = np.minimum(log_density[chunk], bound.max(axis=0)) - margin
+        level = bound.max(axis=0)
+        if np.isinf(log_density[chunk.start]):
+            level = (bound - ceiling[:, None]).max(axis=0)
+        floor = np.minimum(log_density[chunk], level) - margin
         near = np.flatnonzero(bound >= floor)
         which = near // len(floor)
         row = near - which * len(floor)
