@@ -15,7 +15,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.mixture import GaussianMixture
 
 from statnb.core.parallel import parallel_map
 from statnb.torus import fit_mixture, pair_angles, residue_angles
@@ -38,6 +37,8 @@ def cut_open(train, *others):
 
 
 def gaussian_bits(train, test, n_components):
+    from sklearn.mixture import GaussianMixture
+
     train, test = cut_open(train, test)
     # The floor on the variances matches the circulas' cap on kappa.
     rival = GaussianMixture(n_components, reg_covar=5e-4, random_state=0)

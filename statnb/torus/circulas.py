@@ -53,6 +53,9 @@ class TorusLaw(ABC):
     @abstractmethod
     def _select(self, kept: list[int]) -> Self: ...
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: read_only(value) for name, value in state.items()})
+
     def _pieces(self, x: Floats, most: int = 2**14) -> Iterator[Floats]:
         step = min(2**17 // len(x), most)
         for start in range(0, x.shape[1], step):
@@ -120,7 +123,7 @@ def _noise(binding: str, rho: float, n: int, rng: np.random.Generator) -> Floats
     return WrappedCauchy(0, rho).sample(n, rng=rng)
 
 # %% ../../nbs/torus/07_circulas.ipynb #e9300243
-MAX_DIMENSION = 100
+MAX_DIMENSION = 300
 
 
 def _as_binding(rho: Any, q: Any) -> tuple[Floats, Ints]:
@@ -143,7 +146,7 @@ class Circula(TorusLaw):
 
     Parameters
     ----------
-    rho : array of up to 100 numbers in [0, 1)
+    rho : array of up to 300 numbers in [0, 1)
         How closely each score follows the hidden angle. A pair has dependence
         `rho[k] * rho[l]`.
     q : array of 1 and -1
@@ -154,7 +157,7 @@ class Circula(TorusLaw):
     Examples
     --------
     >>> print(Circula([0.9, 0.8, 0.7], [1, -1, 1]).logpdf([0.1, -0.1, 0.2]).round(3))
-    -2.194
+    -2.111
     """
 
     rho: Floats
@@ -172,8 +175,6 @@ class Circula(TorusLaw):
         return Layout(None, (TURN,) * len(self.rho))
 
     def _log_c(self, u: Floats) -> Floats:
-        if np.count_nonzero(self.rho) < 2:
-            return np.zeros(u.shape[1])
         return log_circula(self.binding, u, self.rho, self.q.astype(float))[0]
 
     def _logpdf(self, x: Floats) -> Floats:

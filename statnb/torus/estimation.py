@@ -307,7 +307,7 @@ class CirculaFit(Result):
     def summary(self) -> pd.DataFrame:
         """A row for each angle: its parameters (mu in radians), standard errors and sign."""
         estimates = self._frame(self._problem.natural(self._theta))
-        table = estimates.join(self.se, rsuffix="_se")
+        table = estimates.join(self.se.add_suffix("_se"))
         order = [name + end for name in estimates.columns for end in ("", "_se")]
         return table[order].assign(q=self.model.circula.q)
 
@@ -347,7 +347,7 @@ def fit_circula(
     Parameters
     ----------
     x : array or table of shape (n, d)
-        Up to 100 angles a row. Missing ones (NaN) are integrated out.
+        Up to 300 angles a row. Missing ones (NaN) are integrated out.
     method : {"ml", "ifm", "ifm_ml"}
         Maximum likelihood; or the marginals first, and then the circula by the rank-one
         fit ("ifm") or by its likelihood ("ifm_ml").

@@ -165,9 +165,9 @@ class Mixture(TorusLaw):
 
         write_mixture(self, path)
 
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Mixture":
         """Read a mixture that `save` wrote, with this or any earlier release."""
-        from statnb.torus.storage import read_parts
+        from statnb.torus.storage import read_mixture
 
-        return cls(*read_parts(path))
+        return read_mixture(path)

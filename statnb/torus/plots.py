@@ -182,7 +182,7 @@ def _draw_density(
         ax.hist(
             points[k, seen],
             48,
-            (-half, half),
+            range=(-half, half),
             density=True,
             weights=counts,
             color="0.8",

@@ -99,13 +99,16 @@ def _chain(
     terms: Floats, slopes: Floats, q: Floats, which: Ints, scale: Floats, out: Floats
 ) -> None:
     d = q.shape[1]
-    for p in range(len(which)):
+    for start in range(0, len(which), 64):  # Few enough rows to stay in the cache.
+        rows, size, owner = out[start : start + 64], scale[start:], which[start:]
         for j in range(d):
-            by_u = q[which[p], j] * slopes[0, j, p]
-            out[p, j] = scale[p] * (terms[1, j, p] + terms[3, j, p] * by_u)
-            out[p, d + j] = scale[p] * (terms[2, j, p] + terms[4, j, p] * by_u)
-            out[p, 2 * d + j] = scale[p] * slopes[1, j, p]
-        out[p, 3 * d] = scale[p]
+            own, by = terms[:, j, start:], slopes[:, j, start:]
+            for p in range(len(rows)):
+                by_u = q[np.uint64(owner[p]), j] * by[0, p]
+                rows[p, j] = size[p] * (own[1, p] + own[3, p] * by_u)
+                rows[p, d + j] = size[p] * (own[2, p] + own[4, p] * by_u)
+                rows[p, 2 * d + j] = size[p] * by[1, p]
+                rows[p, 3 * d] = size[p]
 
 
 def chain_rule(

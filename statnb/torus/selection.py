@@ -360,7 +360,7 @@ def fit_mixture(
     Parameters
     ----------
     x : array or table of shape (n, d)
-        Up to 100 angles a row. Missing ones (NaN) are integrated out.
+        Up to 300 angles a row. Missing ones (NaN) are integrated out.
     n_components : {"mml", "bic", "heldout"} or int
         Search by message length, by BIC, or by the likelihood of a random fifth of the
         rows (and then refit on all). An integer, up to 2000, is where one fit starts;

@@ -67,7 +67,9 @@ def _read_atoms(path: str | os.PathLike[str], every_model: bool) -> Any:
                         for residue in subchain:
                             residue.subchain = ""
         atoms = gemmi.FlatStructure(structure)
-    except (RuntimeError, ValueError, IndexError) as error:
+    except (FileNotFoundError, PermissionError):
+        raise
+    except (OSError, RuntimeError, ValueError, IndexError) as error:
         raise ValueError(
             f"{name} is not a readable PDB or mmCIF file: {error}"
         ) from None
@@ -99,7 +101,8 @@ def _chosen_atoms(residue: Ints, altloc: Ints, occupancy: Floats) -> Bools:
     owners, first = np.unique(ranked // 256, return_index=True)
     label = np.zeros(residue[-1] + 1, int)
     label[owners] = ranked[first] % 256
-    return np.asarray((occupancy > 0) & ((altloc == 0) | (altloc == label[residue])))
+    observed = (occupancy > 0) | ~occupancy.any()
+    return np.asarray(observed & ((altloc == 0) | (altloc == label[residue])))
 
 # %% ../../nbs/torus/01_torsions.ipynb #56e9aeb5
 def _slots(aa: str) -> dict[str, int]:
@@ -192,8 +195,8 @@ def read_torsions(
     Examples
     --------
     >>> from statnb.datasets import protease_file
-    >>> read_torsions(protease_file()).loc[1, ["aa", "seq"]].tolist()
-    ['GLN', ...2...]
+    >>> print(read_torsions(protease_file()).loc[1, "phi"].round(1))
+    -106.8
     """
     every_model = as_choice(models, "models", ("first", "all")) == "all"
     atoms = _read_atoms(path, every_model)

@@ -1,0 +1,60 @@
+"""Slow, independent routes to the same numbers, and models to test on."""
+
+import mpmath as mp
+import numpy as np
+
+from statnb.torus import Circula, CirculaDistribution, Mixture, VonMises
+
+
+def log_c_by_residues(u, rho, q):
+    """The residue sum in 1,200 digits, with the poles parted by 1e-30."""
+    with mp.workdps(1200):
+        a = [
+            mp.mpf(float(r)) * mp.expj(float(s * v)) + mp.mpf(10) ** -30 * (k + 1)
+            for k, (v, r, s) in enumerate(zip(u, rho, q))
+        ]
+        total = mp.fsum(
+            mp.fprod(
+                (1 - abs(ak) ** 2) * aj / ((aj - ak) * (1 - mp.conj(ak) * aj))
+                for k, ak in enumerate(a)
+                if k != j
+            )
+            for j, aj in enumerate(a)
+        )
+        return float(mp.log(total.real))
+
+
+def log_c_by_bessel(u, rho, q):
+    with mp.workdps(30):
+        kappa = {
+            r: mp.findroot(
+                lambda k, r=r: mp.besseli(1, k) / mp.besseli(0, k) - r, r / (1 - r * r)
+            )
+            for r in set(map(float, rho))
+        }
+        length = abs(
+            mp.fsum(kappa[r] * mp.expj(float(s * v)) for v, r, s in zip(u, rho, q))
+        )
+        below = mp.fprod(mp.besseli(0, kappa[r]) for r in rho)
+        return float(mp.log(mp.besseli(0, length) / below))
+
+
+def distribution(mu, kappa, rho, q, binding="wrapped_cauchy", **options):
+    return CirculaDistribution(
+        list(map(VonMises, mu, kappa)), Circula(rho, q, binding), **options
+    )
+
+
+def random_mixture(weights, d, rng, binding="wrapped_cauchy", **options):
+    parts = [
+        distribution(
+            rng.uniform(-np.pi, np.pi, d),
+            rng.uniform(5, 25, d),
+            rng.uniform(0.5, 0.9, d),
+            rng.choice([-1, 1], d),
+            binding,
+            **options,
+        )
+        for _ in weights
+    ]
+    return Mixture(weights, parts)

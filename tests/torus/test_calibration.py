@@ -1,0 +1,115 @@
+"""Simulations of the intervals, the test and the search."""
+
+import numpy as np
+import pytest
+
+from statnb.torus import Mixture, fit_circula, fit_mixture, independence_test
+from tests.support import rate, record
+from tests.torus.oracles import distribution, random_mixture
+
+pytestmark = pytest.mark.slow
+
+MU, KAPPA, Q = [2, -1, 0, 1, -2], [2, 5, 10, 20, 50], [1, -1, 1, 1, -1]
+RHO = [0.9, 0.8, 0.75, 0.7, 0.6]
+TRUE = np.c_[MU, KAPPA, RHO]
+
+
+def covered(fit, truth):
+    low, high = fit.confidence_interval()
+    return ((low < truth) & (truth < high)).to_numpy().mean()
+
+
+def test_coverage_and_efficiency():
+    rng, law = np.random.default_rng(0), distribution(MU, KAPPA, RHO, Q)
+    samples, rows, errors = [law.sample(500, rng=rng) for _ in range(250)], [], {}
+    for method in "ml", "ifm_ml", "ifm":
+        fits = [fit_circula(x, method=method) for x in samples]
+        shares = [covered(fit, TRUE) for fit in fits]
+        rows.append(
+            rate(
+                f"fit_circula, {method}", "5 angles, 500 rows", "coverage", 0.95, shares
+            )
+        )
+        estimates = np.array([fit.summary()[["mu", "kappa", "rho"]] for fit in fits])
+        errors[method] = np.sqrt(np.mean((estimates - TRUE) ** 2, axis=0))
+
+    # Under a wrong model the target is the fit to a very large sample.
+    wide = distribution(MU[:3], [1, 2, 3], [0.5] * 3, Q[:3], "von_mises")
+    others = {
+        "2 angles, 200 rows": (law.marginal([0, 1]), 200),
+        "a wrong model, 3 angles, 1000 rows": (
+            Mixture([0.8, 0.2], [law.marginal([0, 1, 2]), wide]),
+            1000,
+        ),
+    }
+    for setting, (source, n) in others.items():
+        target = fit_circula(source.sample(200_000, rng=rng), method="ml")
+        truth = target.summary()[["mu", "kappa", "rho"]]
+        shares = [
+            covered(fit_circula(source.sample(n, rng=rng)), truth) for _ in range(250)
+        ]
+        rows.append(rate("fit_circula, ml", setting, "coverage", 0.95, shares))
+
+    ratios = {m: (errors[m] / errors["ml"]).mean(axis=0) for m in ("ifm", "ifm_ml")}
+    record("torus/calibration/intervals", rows)
+    record(
+        "torus/efficiency",
+        [
+            dict(zip(["method", "mu", "kappa", "rho"], [m, *r]))
+            for m, r in ratios.items()
+        ],
+    )
+    assert all(0.925 <= row["rate"] <= 0.97 for row in rows)
+    assert np.min(list(ratios.values())) > 1
+
+
+def test_size_and_power_of_the_independence_test():
+    rng, rows = np.random.default_rng(0), []
+
+    def untidy(x):
+        return np.where(rng.random(x.shape) < 0.2, np.nan, x.round(1))
+
+    settings = {
+        "3 angles, 50 rows": (0, 50, np.asarray),
+        "rounded, a fifth missing": (0, 50, untidy),
+        "rho 0.6, 3 angles, 50 rows": (0.6, 50, np.asarray),
+    }
+    for setting, (rho, n, spoil) in settings.items():
+        law = distribution(MU[:3], [0, 3, 50], [rho] * 3, Q[:3])
+        rejected = [
+            independence_test(
+                spoil(law.sample(n, rng=rng)), n_permutations=99, rng=rng
+            ).pvalue
+            <= 0.05
+            for _ in range(2000)
+        ]
+        measure = ("power", None) if rho else ("size", 0.05)
+        rows.append(rate("independence_test", setting, *measure, rejected))
+    record("torus/calibration/independence", rows)
+    assert (
+        all(abs(row["rate"] - 0.05) < 0.015 for row in rows[:2])
+        and rows[2]["rate"] > 0.8
+    )
+
+
+def test_the_search_recovers_four_components():
+    rng = np.random.default_rng(0)
+    laws = [random_mixture([0.55, 0.3, 0.12, 0.03], 4, rng) for _ in range(30)]
+    samples = [law.sample(2500, rng=rng) for law in laws]
+    searches = {rule: {"n_components": rule} for rule in ("mml", "bic", "heldout")}
+    rows = []
+    for name, options in (
+        searches | {"mml, independent angles": {"binding": None}}
+    ).items():
+        found = np.array([fit_mixture(x, **options).n_components for x in samples])
+        counts = {"too few": found < 4, "four": found == 4, "too many": found > 4}
+        rows.append(
+            {
+                "search": name,
+                **{k: v.sum() for k, v in counts.items()},
+                "median": np.median(found),
+            }
+        )
+    record("torus/recovery", rows)
+    assert all(row["median"] == 4 and row["too few"] <= 1 for row in rows[:3])
+    assert rows[1]["four"] >= 27 and rows[3]["median"] > 12
