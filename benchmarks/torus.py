@@ -22,6 +22,7 @@ from tests.torus.oracles import random_mixture
 from tools import ROOT
 
 PROTEINS = ROOT.parent / "shared/data/torus/torsions.csv.gz"
+SEEDS = range(3)  # The number of iterations varies from one start to the next.
 
 
 def uniform(low, high, n):
@@ -58,20 +59,23 @@ def simulated(d, size, n, scale):
 
 def mixture_case(name, data, size, note=""):
     def ours(d):
-        fit = fit_mixture(d["x"], size, unit="degrees")
-        return fit.loglik / fit.n
+        fits = [fit_mixture(d["x"], size, unit="degrees", rng=seed) for seed in SEEDS]
+        return np.mean([fit.loglik / fit.n for fit in fits])
 
     def gaussian(d):
         from sklearn.mixture import GaussianMixture
 
-        return GaussianMixture(size, random_state=0).fit(d["cut"]).lower_bound_
+        fits = [
+            GaussianMixture(size, random_state=seed).fit(d["cut"]) for seed in SEEDS
+        ]
+        return np.mean([fit.lower_bound_ for fit in fits])
 
     as_good = Agreement(
         "our log-likelihood is at most 0.1 a row lower", lambda a, b: a > b - 0.1
     )
     peer = Peer("GaussianMixture", "scikit-learn", gaussian, as_good, 2)
     return Case(
-        f"mixture, 10,000 rows, {name}, K = {size}", data, ours, [peer], note=note
+        f"3 mixtures, 10,000 rows, {name}, K = {size}", data, ours, [peer], note=note
     )
 
 
@@ -113,7 +117,7 @@ CASES = [
     *(
         mixture_case(f"{aa} (d = {d})", partial(residues, aa), size)
         for aa, d in REAL
-        for size in (10, 20, 50)
+        for size in (10, 25, 50)
     ),
     mixture_case(
         "simulated (d = 6)", lambda s: with_cut(simulated(6, 20, 10_000, s)), 20, EASY

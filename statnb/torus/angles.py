@@ -60,7 +60,7 @@ def as_radians(x: Any, unit: Unit, name: str = "x", period: Any = TURN) -> Float
     """Angles of any shape, NaN where missing. This may be the user's own array."""
     angles = as_floats(x, name, ndim=None, allow_nan=True, copy=False)
     if unit is not None:
-        return angles * radians_per(unit)
+        return np.asarray(angles * radians_per(unit))
     limit = 2 * np.maximum(period, TURN)
     if np.fmax.reduce(np.abs(angles), axis=None) > np.min(limit):
         remedy = 'Pass unit="degrees", or unit="radians" if that is what they are.'
@@ -81,7 +81,7 @@ class Layout(NamedTuple):
 
     @property
     def stretch(self) -> Floats:
-        return TURN / np.array(self.period)
+        return np.asarray(TURN / np.array(self.period))
 
     def positions(self, wanted: Any) -> list[int]:
         """Where the columns with these labels, or failing that positions, are."""

@@ -114,7 +114,7 @@ def _hidden_angle(
         [WrappedCauchy(*pole)._logpdf(middles) for pole in zip(at, rho)], axis=0
     )
     mass = np.cumsum(np.exp(log_density - log_density.max()) * np.diff(edges))
-    return np.interp(rng.random(n) * mass[-1], np.r_[0, mass], edges)
+    return np.asarray(np.interp(rng.random(n) * mass[-1], np.r_[0, mass], edges))
 
 
 def _noise(binding: str, rho: float, n: int, rng: np.random.Generator) -> Floats:
@@ -258,7 +258,8 @@ class CirculaDistribution(TorusLaw):
     Examples
     --------
     >>> from statnb.torus import VonMises
-    >>> law = CirculaDistribution([VonMises(-1, 50), VonMises(1, 9)], Circula([0.8, 0.8], [1, -1]))
+    >>> bound = Circula([0.8, 0.8], [1, -1])
+    >>> law = CirculaDistribution([VonMises(-1, 50), VonMises(1, 9)], bound)
     >>> law.conditional({0: -1.1}).sample(3, rng=0).shape
     (3, 1)
     """

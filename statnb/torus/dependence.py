@@ -142,7 +142,7 @@ def fit_rank_one(r: Floats, tolerance: float = 1e-10) -> Floats:
     if d > 2:
         _cycle(r, w, tolerance)
     first = np.take_along_axis(w, np.argmax(w != 0, axis=1)[:, None], axis=1)
-    return np.where(first < 0, -w, w)
+    return np.asarray(np.where(first < 0, -w, w))
 
 # %% ../../nbs/torus/11_dependence.ipynb #0a34de2d
 class RankOne(NamedTuple):

@@ -162,9 +162,8 @@ def descend(
     for sweep in range(how.max_sweeps):
         how.tick()
         log_density, proposal, visit = _propose(rows, mixture, log_density, visit, how)
-        lengths.append(
-            message_length(rows.weights @ log_density, mixture.weights, n, parameters)
-        )
+        loglik = float(rows.weights @ log_density)
+        lengths.append(message_length(loglik, mixture.weights, n, parameters))
         if not record or lengths[-1] < record[-1]:
             best = Descent(mixture, log_density, lengths, False)
         record.append(min([lengths[-1], *record[-1:]]))

@@ -15,7 +15,10 @@ from ..core.checks import Bools, Ints, as_choice
 from .torsions import PATHS
 
 # %% ../../nbs/torus/02_residues.ipynb #1600869c
-AMINO_ACIDS = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL".split()
+AMINO_ACIDS = [
+    "ALA", "ARG", "ASN", "ASP", "CYS", "GLN", "GLU", "GLY", "HIS", "ILE",
+    "LEU", "LYS", "MET", "PHE", "PRO", "SER", "THR", "TRP", "TYR", "VAL",
+]  # fmt: skip
 
 
 def _angle_names(aa: str | None, chi5: bool, omega: bool) -> list[str]:

@@ -200,7 +200,16 @@ def _one_start(
     if isinstance(rule, str):
         return _search(rows, how, judge, most, rng)
     seeds = seed(rows, rule, rng)
-    best = judge(fit_from_seeds(rows, seeds, how))
+    descent = fit_from_seeds(rows, seeds, how)
+    # An overshoot can end a descent early. In a search the next descent makes up for it.
+    if (
+        descent.lengths[-1]
+        > min(descent.lengths[-4:]) + 3 * how.tolerance * rows.weights.sum()
+    ):
+        descent = descend(
+            rows, descent.mixture, descent.log_density, how._replace(momentum=0)
+        )
+    best = judge(descent)
     return best, [(len(seeds.q), best.size, best.score)]
 
 

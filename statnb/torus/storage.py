@@ -20,7 +20,7 @@ from .mixtures import Mixture
 
 # %% ../../nbs/torus/09_storage.ipynb #bdf60bb9
 FORMAT, VERSION = "statnb.torus.Mixture", 1
-_FAMILIES = {"von_mises": VonMises, "wrapped_cauchy": WrappedCauchy}
+_FAMILIES: dict[str, Any] = {"von_mises": VonMises, "wrapped_cauchy": WrappedCauchy}
 
 
 def _describe(component: Any) -> dict[str, Any]:

@@ -168,7 +168,7 @@ def scoring_step(
     flip = floored[:, 2]
     if theta.shape[2] == 2:  # Two angles share one rho, and only q1 q2 matters.
         step[:, 2], flip[:, 0] = step[:, 2].mean(axis=1, keepdims=True), False
-    return step, np.where(flip, -mixture.q, mixture.q)
+    return np.asarray(step, float), np.where(flip, -mixture.q, mixture.q)
 
 # %% ../../nbs/torus/14_sweeps.ipynb #30aff055
 def tables_for(mixture: Components, exact: bool = False) -> Tables:

@@ -88,7 +88,7 @@ def _is_amino_acid(name: str) -> bool:
 
 def _changes(*keys: Any) -> Bools:
     """Where any key differs from the entry before."""
-    return np.r_[True, np.any([key[1:] != key[:-1] for key in keys], axis=0)]
+    return np.append(True, np.any([key[1:] != key[:-1] for key in keys], axis=0))
 
 # %% ../../nbs/torus/01_torsions.ipynb #7fa2422f
 def _chosen_atoms(residue: Ints, altloc: Ints, occupancy: Floats) -> Bools:
@@ -115,9 +115,9 @@ def _coordinates(atoms: Any, residue: Ints, kinds: list[str], kind: Ints) -> Flo
     column = {text.decode(): k for k, text in enumerate(names.view("S8"))}
     lookup = np.full((len(kinds), len(names)), -1)
     for row, aa in zip(lookup, kinds):
-        for text, slot in _slots(aa).items():
+        for text, place in _slots(aa).items():
             if text in column:
-                row[column[text]] = slot
+                row[column[text]] = place
     slot = lookup[kind[residue], name]
     chosen = _chosen_atoms(residue, atoms.altlocs.astype(int), atoms.occ.astype(float))
     used = np.flatnonzero(chosen & (slot >= 0))
@@ -135,7 +135,7 @@ class _Residues(NamedTuple):
     declared: Bools  # The file calls it an amino acid of a chain.
 
     def take(self, kept: Bools) -> "_Residues":
-        return _Residues(*(part[kept] for part in self))
+        return _Residues._make(part[kept] for part in self)
 
 
 def _residues(atoms: Any) -> _Residues:
@@ -151,7 +151,10 @@ def _residues(atoms: Any) -> _Residues:
     alt[:-1] |= second_choice[1:]
     amino = np.array([_is_amino_acid(aa) for aa in kinds])[kind]
     in_polymer = (atoms.entity_type[first] == 1) | (atoms.het_flags[first] == ord("A"))
-    xyz, chain = _coordinates(atoms, residue, kinds, kind), np.cumsum(new_chain)[first]
+    xyz, chain = (
+        _coordinates(atoms, residue, kinds, kind),
+        np.cumsum(new_chain, dtype=np.int64)[first],
+    )
     found = _Residues(first, np.array(kinds)[kind], xyz, alt, chain, amino & in_polymer)
     has_backbone = ~np.isnan(xyz[:, :3]).any(axis=(1, 2))
     return found.take(~second_choice & (found.declared | has_backbone))

@@ -125,7 +125,7 @@ def tabulate(kappa: Floats, reach: Floats, a: Floats, b: Floats, panels: int) ->
 
 # %% ../../nbs/torus/04_von_mises.ipynb #29ad2191
 @compiled
-def read_table(tables: Floats, m: int, position: float) -> tuple[float, float]:
+def read_table(tables: Floats, m: Any, position: float) -> tuple[float, float]:
     """The value and slope of table m, `position` panels from the far end."""
     panel = np.uint32(np.int32(position))
     t, value, slope = position - panel, tables[m, panel, 6], 0.0
@@ -196,7 +196,7 @@ def quantile(p: Floats, kappa: float) -> Floats:
     """The offset from the centre at which the distribution function is p."""
     reach, tables = _table(kappa, True)
     tail, ends = np.minimum(p, 1 - p).ravel(), tables[0, :, 0]
-    position = np.searchsorted(ends, tail, side="right") - 1.0
+    position = np.searchsorted(ends, tail, side="right").astype(float) - 1
     _refine(tail, position, tables)
     distance = np.where(tail > 0, reach * (1 - position / (len(ends) - 1)), np.pi)
     return np.asarray(np.copysign(distance.reshape(p.shape), p - 0.5))

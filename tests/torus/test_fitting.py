@@ -343,5 +343,4 @@ def test_held_out_levels(proteins):
                 ours = held_out_bits(
                     proteins, case["set"], case["K_start"], binding=binding
                 )
-                print(case["set"], case["K_start"], key, case[key], round(ours, 3))
                 assert ours <= case[key] + slack, (case["set"], case["K_start"], key)
