@@ -40,6 +40,7 @@ def von_mises_case(method, kappa, data, size, target):
         data,
         lambda d: getattr(VonMises(0, kappa), method)(d["x"]),
         [Peer("scipy vonmises", "scipy", scipy_call, agreement, target)],
+        note="Repeated calls reuse the table built for this kappa." * (method == "ppf"),
     )
 
 
@@ -104,20 +105,24 @@ SAME_BACKBONE = Agreement(
 )
 EASY = (
     "The clusters are far apart, so the Gaussian mixture stops after a few iterations. "
-    "In every mixture case it is given angles that are already cut open."
+    "In every mixture case it is given angles that are already cut open. "
+    "With simulated data, the first call finds some loops compiled already."
 )
-REAL = [("GLU", 5), ("LYS", 6), ("ARG", 7)] if PROTEINS.exists() else []
+REAL = (
+    [("GLU", 5, 10), ("GLU", 5, 50), ("LYS", 6, 25), ("ARG", 7, 10), ("ARG", 7, 50)]
+    if PROTEINS.exists()
+    else []
+)
 
 CASES = [
     *(
         von_mises_case("cdf", k, uniform(-np.pi, np.pi, 500_000), "500,000", 20)
-        for k in (2, 20, 200)
+        for k in (2, 200)
     ),
     von_mises_case("ppf", 20, uniform(0, 1, 500), "500", 200),
     *(
         mixture_case(f"{aa} (d = {d})", partial(residues, aa), size)
-        for aa, d in REAL
-        for size in (10, 25, 50)
+        for aa, d, size in REAL
     ),
     mixture_case(
         "simulated (d = 6)", lambda s: with_cut(simulated(6, 20, 10_000, s)), 20, EASY

@@ -53,6 +53,10 @@ class TorusLaw(ABC):
     @abstractmethod
     def _select(self, kept: list[int]) -> Self: ...
 
+    def _posterior(self, given: Floats) -> Floats:
+        """The probability of each component, given the angles that are not NaN."""
+        return np.ones(1)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({name: read_only(value) for name, value in state.items()})
 
@@ -221,6 +225,19 @@ class Conditional(TorusLaw):
         )
 
     @property
+    def weights(self) -> Floats:
+        """The probability of each of a mixture's components, given the given angles."""
+        return self._posterior(np.full(self.dimension, np.nan))
+
+    def _with(self, given: Floats) -> Floats:
+        full = np.array(self.given)
+        full[self._free] = given
+        return full
+
+    def _posterior(self, given: Floats) -> Floats:
+        return self.joint._posterior(self._with(given))
+
+    @property
     def _layout(self) -> Layout:
         return self.joint._layout.select(self._free)
 
@@ -231,9 +248,7 @@ class Conditional(TorusLaw):
         return self.joint._logpdf(full) - self.joint._logpdf(given)
 
     def _draw(self, n: int, rng: np.random.Generator, given: Floats) -> Floats:
-        full = np.array(self.given)
-        full[self._free] = given
-        return self.joint._draw(n, rng, full)[self._free]
+        return self.joint._draw(n, rng, self._with(given))[self._free]
 
     def _select(self, kept: list[int]) -> Self:
         return type(self)(self.joint, self.given, [self._free[k] for k in kept])

@@ -107,9 +107,11 @@ class Mixture(TorusLaw):
     def _logpdf(self, x: Floats) -> Floats:
         return np.concatenate([log_density for log_density, _ in self._shares(x)])
 
+    def _posterior(self, given: Floats) -> Floats:
+        return next(self._shares(given[:, None]))[1][:, 0]
+
     def _draw(self, n: int, rng: np.random.Generator, given: Floats) -> Floats:
-        _, posterior = next(self._shares(given[:, None]))
-        counts = rng.multinomial(n, posterior[:, 0])
+        counts = rng.multinomial(n, self._posterior(given))
         draws = [
             part._draw(m, rng, given) for part, m in zip(self.components, counts) if m
         ]

@@ -289,3 +289,10 @@ def test_bad_files_are_named(tmp_path, mixture):
         path.write_text(spoiled)
         with pytest.raises(ValueError, match="model.json"):
             Mixture.load(path)
+
+
+def test_conditional_weights(mixture):
+    terms = mixture.weights * [
+        part.marginals[1].pdf(0.5) for part in mixture.components
+    ]
+    assert_allclose(mixture.conditional({"b": 0.5}).weights, terms / terms.sum())
