@@ -24,8 +24,13 @@ def counts(n, p, m):
         rng = np.random.default_rng(m)
         rows, responses = (n * scale, 1) if m == 1 else (n, m * scale)
         x, alpha = rng.normal(size=(rows, p)), rng.uniform(0.1, 1, responses)
-        mu = np.exp(rng.uniform(0.5, 4, responses) + x @ rng.normal(0, 0.2, (p, responses)))
-        return {"x": x, "y": rng.poisson(mu * rng.gamma(1 / alpha, alpha, mu.shape)).squeeze()}
+        mu = np.exp(
+            rng.uniform(0.5, 4, responses) + x @ rng.normal(0, 0.2, (p, responses))
+        )
+        return {
+            "x": x,
+            "y": rng.poisson(mu * rng.gamma(1 / alpha, alpha, mu.shape)).squeeze(),
+        }
 
     return data
 
@@ -63,7 +68,9 @@ def gam_poi_is_no_better(ours, theirs):
     data = counts(120, 3, 5000)(1)
     *coef, alpha = theirs.reshape(5, -1)
     mu, r = np.exp(np.c_[np.ones(120), data["x"]] @ coef), 1 / np.maximum(alpha, 1e-8)
-    return np.all(ours >= stats.nbinom.logpmf(data["y"], r, r / (r + mu)).sum(axis=0) - 1e-5)
+    return np.all(
+        ours >= stats.nbinom.logpmf(data["y"], r, r / (r + mu)).sum(axis=0) - 1e-5
+    )
 
 
 GAM_POI = """
@@ -96,21 +103,45 @@ CASES = [
         "Negative binomial, 1e5 × 10",
         counts(100_000, 10, 1),
         our_counts,
-        [Peer("statsmodels", "statsmodels", their_counts, no_lower("likelihood", 1e-6), 4)],
+        [
+            Peer(
+                "statsmodels",
+                "statsmodels",
+                their_counts,
+                no_lower("likelihood", 1e-6),
+                4,
+            )
+        ],
         growth_limit=15,
     ),
     Case(
         "Negative binomial, 300 responses of 120 rows",
         counts(120, 3, 300),
         our_counts,
-        [Peer("statsmodels", "statsmodels", their_counts, no_lower("likelihood", 1e-6), 30)],
+        [
+            Peer(
+                "statsmodels",
+                "statsmodels",
+                their_counts,
+                no_lower("likelihood", 1e-6),
+                30,
+            )
+        ],
         growth_limit=15,
     ),
     Case(
         "Negative binomial, 5,000 responses of 120 rows",
         counts(120, 3, 5000),
         our_counts,
-        [Peer("R glmGamPoi", "glmGamPoi", GAM_POI, Agreement("our likelihood is no lower", gam_poi_is_no_better), 4)],
+        [
+            Peer(
+                "R glmGamPoi",
+                "glmGamPoi",
+                GAM_POI,
+                Agreement("our likelihood is no lower", gam_poi_is_no_better),
+                4,
+            )
+        ],
         note="glmGamPoi is set to plain maximum likelihood, and gives no standard errors.",
     ),
     Case(

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 # %% ../nbs/00_package.ipynb #5bcfa94b
-_SUB_PACKAGES = ("core", "datasets", "events", "regression", "smoothing")
+_SUB_PACKAGES = ("core", "datasets", "events", "regression", "smoothing", "torus")
 
 if TYPE_CHECKING:
     # Type checkers see real imports, so that a misspelt name is still an error.
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from statnb import events as events
     from statnb import regression as regression
     from statnb import smoothing as smoothing
+    from statnb import torus as torus
     from statnb.core.checks import StatnbWarning as StatnbWarning
 
     __version__: str

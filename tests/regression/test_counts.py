@@ -10,7 +10,9 @@ from statnb.datasets import school_absences
 from statnb.regression import NegativeBinomial, negative_binomial, poisson
 from tests.support import reference
 
-CASES = {case["name"]: case for case in reference("regression/regression.json")["cases"]}
+CASES = {
+    case["name"]: case for case in reference("regression/regression.json")["cases"]
+}
 FORMULA = "Days ~ Eth + Sex + Age + Lrn"
 
 
@@ -23,22 +25,41 @@ def sample(seed, n=200, alpha=0.5, level=1.0):
 
 def profile(x, y, offset, alpha):
     family = sm.families.NegativeBinomial(alpha=alpha)
-    return sm.GLM(y, sm.add_constant(x), family, offset=offset).fit(method="newton", disp=0).llf
+    return (
+        sm.GLM(y, sm.add_constant(x), family, offset=offset)
+        .fit(method="newton", disp=0)
+        .llf
+    )
 
 
 def test_quine_against_r():
-    fit, expected = negative_binomial(FORMULA, data=school_absences()), CASES["quine_negbin"]["expected"]
-    assert_allclose([fit.coef, fit.se], [expected["coef"], expected["se_expected_information"]], 1e-5)
+    fit, expected = (
+        negative_binomial(FORMULA, data=school_absences()),
+        CASES["quine_negbin"]["expected"],
+    )
+    assert_allclose(
+        [fit.coef, fit.se],
+        [expected["coef"], expected["se_expected_information"]],
+        1e-5,
+    )
     ours = [1 / fit.alpha, fit.alpha_se / fit.alpha**2, fit.loglik]
     assert_allclose(ours, [expected[k] for k in ("theta", "se_theta", "loglik")], 1e-5)
 
     with pytest.warns(StatnbWarning, match="negative_binomial"):
-        fit, expected = poisson(FORMULA, data=school_absences()), CASES["quine_poisson"]["expected"]
+        fit, expected = (
+            poisson(FORMULA, data=school_absences()),
+            CASES["quine_poisson"]["expected"],
+        )
     for name in ("coef", "se", "loglik", "deviance"):
         assert_allclose(getattr(fit, name), expected[name], 1e-6)
 
-    fit, expected = negative_binomial("Days ~ 1", data=school_absences()), CASES["quine_iid_negbin"]["expected"]
-    assert_allclose([np.exp(fit.coef[0]), 1 / fit.alpha, fit.loglik], list(expected.values()), 1e-6)
+    fit, expected = (
+        negative_binomial("Days ~ 1", data=school_absences()),
+        CASES["quine_iid_negbin"]["expected"],
+    )
+    assert_allclose(
+        [np.exp(fit.coef[0]), 1 / fit.alpha, fit.loglik], list(expected.values()), 1e-6
+    )
 
 
 @pytest.mark.parametrize("name", ["negbin_two_local_maxima", "negbin_underdispersed"])
@@ -49,7 +70,9 @@ def test_hard_cases(name):
         assert_allclose(getattr(fit, field), expected[field], case["rtol"])
     gain = expected["loglik"] - expected["poisson_loglik"]
     assert_allclose(fit.test_dispersion().statistic, 2 * gain, atol=1e-6)
-    assert fit.converged and fit.status == ("converged" if fit.alpha else "poisson limit")
+    assert fit.converged and fit.status == (
+        "converged" if fit.alpha else "poisson limit"
+    )
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -73,10 +96,16 @@ def test_against_statsmodels():
     without = negative_binomial(x[:, :1], y, offset=offset)
     assert_allclose(fit.test(1).statistic, 2 * (fit.loglik - without.loglik), 1e-6)
     for alpha in fit.alpha_interval():
-        assert_allclose(2 * (fit.loglik - profile(x, y, offset, alpha)), stats.chi2.ppf(0.95, 1), 1e-6)
+        assert_allclose(
+            2 * (fit.loglik - profile(x, y, offset, alpha)),
+            stats.chi2.ppf(0.95, 1),
+            1e-6,
+        )
 
 
-@pytest.mark.parametrize(("alpha", "level"), [(1e-7, 18), (1e-3, 9), (30, 5), (0.5, 22), (0.5, -2.5)])
+@pytest.mark.parametrize(
+    ("alpha", "level"), [(1e-7, 18), (1e-3, 9), (30, 5), (0.5, 22), (0.5, -2.5)]
+)
 def test_extreme_dispersions_and_counts(alpha, level):
     x, y, offset = sample(1, 4000, alpha, level)
     fit = negative_binomial(x, y, offset=offset)
@@ -91,7 +120,9 @@ def test_units_origins_and_offsets():
     other = negative_binomial(x * [1e8, 1e-8] + [1e12, 0], y, offset=offset + 20)
     assert_allclose(other.coef[1:] * [1e8, 1e-8], fit.coef[1:], 1e-8)
     assert_allclose(other.se[1:] * [1e8, 1e-8], fit.se[1:], 1e-8)
-    assert_allclose(negative_binomial(x, y, offset=offset + 20).coef, fit.coef - [20, 0, 0])
+    assert_allclose(
+        negative_binomial(x, y, offset=offset + 20).coef, fit.coef - [20, 0, 0]
+    )
 
 
 @pytest.mark.parametrize("empty", ["a", "c"])
@@ -102,14 +133,20 @@ def test_a_level_of_zeros_is_named(empty):
         fit = negative_binomial(table, y)
     rest = negative_binomial(table[table.g != empty], y[table.g != empty])
     assert not fit.converged and fit.coef[2] == (np.inf if empty == "a" else -np.inf)
-    assert_allclose([fit.coef[3], fit.se[3], fit.alpha], [rest.coef[2], rest.se[2], rest.alpha], 1e-5)
+    assert_allclose(
+        [fit.coef[3], fit.se[3], fit.alpha],
+        [rest.coef[2], rest.se[2], rest.alpha],
+        1e-5,
+    )
     assert fit.test("g").pvalue < 1e-4
 
 
 def test_one_bad_response_does_not_stop_the_rest():
     x, y, offset = sample(4, 120)
     rng = np.random.default_rng(0)
-    table = np.column_stack([y, 0 * y, np.round(5 * np.exp(offset)), rng.poisson(3, (120, 1200))])
+    table = np.column_stack(
+        [y, 0 * y, np.round(5 * np.exp(offset)), rng.poisson(3, (120, 1200))]
+    )
     with pytest.warns(StatnbWarning, match="1 of 1203 responses. 1: all zero"):
         fit = negative_binomial(x, table, offset=offset)
     assert fit.status[:3].tolist() == ["converged", "all zero", "poisson limit"]
@@ -132,15 +169,23 @@ def test_the_law_against_scipy(r, p):
     assert_allclose([law.r, law.p, law.mu, law.variance], [r, p, *theirs.stats()])
     assert_allclose(law.logpdf(k), theirs.logpmf(k), 1e-10)
     assert_allclose([law.cdf(k), law.sf(k)], [theirs.cdf(k), theirs.sf(k)], 1e-9)
-    assert_array_equal(law.ppf([0.01, 0.5, 0.999, 1]), theirs.ppf([0.01, 0.5, 0.999, 1]))
-    assert abs(law.sample(50_000, rng=0).mean() - law.mu) < 4 * np.sqrt(law.variance / 50_000)
+    assert_array_equal(
+        law.ppf([0.01, 0.5, 0.999, 1]), theirs.ppf([0.01, 0.5, 0.999, 1])
+    )
+    assert abs(law.sample(50_000, rng=0).mean() - law.mu) < 4 * np.sqrt(
+        law.variance / 50_000
+    )
 
 
 @pytest.mark.parametrize("alpha", [0, 1e-15])
 def test_the_law_at_the_poisson_limit(alpha):
     law, k = NegativeBinomial(mu=20, alpha=alpha), np.arange(80)
     assert_allclose(law.logpdf(k), stats.poisson.logpmf(k, 20), 1e-11)
-    assert_allclose([law.cdf(k), law.sf(k)], [stats.poisson.cdf(k, 20), stats.poisson.sf(k, 20)], 1e-9)
+    assert_allclose(
+        [law.cdf(k), law.sf(k)],
+        [stats.poisson.cdf(k, 20), stats.poisson.sf(k, 20)],
+        1e-9,
+    )
 
 
 @pytest.mark.parametrize("alpha", [0, 0.01, 3])

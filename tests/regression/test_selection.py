@@ -10,7 +10,9 @@ from statnb.datasets import cars, school_absences
 from statnb.regression import best_subset, ols, stepwise
 from tests.support import reference
 
-CASES = {c["name"]: c["expected"] for c in reference("regression/regression.json")["cases"]}
+CASES = {
+    c["name"]: c["expected"] for c in reference("regression/regression.json")["cases"]
+}
 FEATURES, MPG = cars().drop(columns="mpg"), cars().mpg
 R_OFFSET = 32 * (np.log(2 * np.pi) + 1) + 2  # R's `step` leaves this constant out.
 
@@ -28,12 +30,17 @@ def brute_force(blocks, y, allowed=lambda subset: True):
 
 @pytest.mark.parametrize("start", ["full", "empty"])
 def test_stepwise_follows_r(start):
-    result, expected = stepwise(FEATURES, MPG, start=start), CASES[f"mtcars_step_from_{start}"]
+    result, expected = (
+        stepwise(FEATURES, MPG, start=start),
+        CASES[f"mtcars_step_from_{start}"],
+    )
     assert set(result.selected) == set(expected["terms"][1:])
     assert_allclose(result.summary().criterion - R_OFFSET, expected["extractAIC"], 1e-9)
     if start == "full":
         assert result.summary().move.tolist()[1:] == expected["path"]
-        assert_allclose([result.fit.coef, result.fit.se], [expected["coef"], expected["se"]], 1e-9)
+        assert_allclose(
+            [result.fit.coef, result.fit.se], [expected["coef"], expected["se"]], 1e-9
+        )
     assert "optimistic" in repr(result) and "optimistic" in repr(result.fit)
 
 
@@ -43,7 +50,9 @@ def test_best_subsets_follow_leaps():
     assert [list(terms) for terms in result.summary().terms[1:]] == expected["subsets"]
 
 
-@pytest.mark.parametrize("kind", ["plain", "correlated", "aliased", "wide", "powers", "exact"])
+@pytest.mark.parametrize(
+    "kind", ["plain", "correlated", "aliased", "wide", "powers", "exact"]
+)
 @pytest.mark.parametrize("seed", range(4))
 def test_best_subset_equals_brute_force(seed, kind):
     rng = np.random.default_rng(seed)
@@ -57,7 +66,12 @@ def test_best_subset_equals_brute_force(seed, kind):
     y = x[:, :3].sum(axis=1) + rng.normal(size=len(x)) * (kind != "exact")
     result = best_subset(x, y)
     expected = brute_force(np.hsplit(x, 9), y)
-    assert_allclose(result.rss_by_size, expected, rtol=1e-5 if kind == "powers" else 1e-9, atol=1e-18)
+    assert_allclose(
+        result.rss_by_size,
+        expected,
+        rtol=1e-5 if kind == "powers" else 1e-9,
+        atol=1e-18,
+    )
     if kind == "exact":
         assert result.selected == stepwise(x, y).selected == (0, 1, 2)
     else:
@@ -67,10 +81,14 @@ def test_best_subset_equals_brute_force(seed, kind):
 @pytest.mark.parametrize("seed", range(4))
 def test_factors_move_together(seed):
     rng = np.random.default_rng(seed)
-    table = pd.DataFrame({f"f{j}": rng.choice(list("abcde")[: j + 2], 60) for j in range(4)})
+    table = pd.DataFrame(
+        {f"f{j}": rng.choice(list("abcde")[: j + 2], 60) for j in range(4)}
+    )
     table = table.assign(u=rng.normal(size=60), v=rng.normal(size=60))
     y = rng.normal(size=60) + (table.f2 == "b") * 2 + table.u
-    blocks = [pd.get_dummies(table[[c]], drop_first=True).to_numpy(float) for c in table]
+    blocks = [
+        pd.get_dummies(table[[c]], drop_first=True).to_numpy(float) for c in table
+    ]
     assert_allclose(best_subset(table, y).rss_by_size, brute_force(blocks, y))
     result = stepwise(table, y)
     for name in table:
@@ -83,7 +101,11 @@ def test_interactions_keep_their_parts():
     table = pd.DataFrame(rng.normal(size=(80, 3)), columns=list("abc"))
     table["y"] = table.a * table.b + 0.1 * rng.normal(size=80)
     for select in (stepwise, best_subset):
-        assert select("y ~ a * b + c", data=table, criterion="bic").selected == ("a", "b", "a:b")
+        assert select("y ~ a * b + c", data=table, criterion="bic").selected == (
+            "a",
+            "b",
+            "a:b",
+        )
     blocks = np.hsplit(np.c_[table[list("abc")], table.a * table.b], 4)
     expected = brute_force(blocks, table.y, lambda s: 3 not in s or {0, 1} <= set(s))
     assert_allclose(best_subset("y ~ a * b + c", data=table).rss_by_size, expected)
@@ -93,12 +115,18 @@ def test_the_chosen_fit_predicts_from_all_columns_or_its_own():
     result = stepwise(FEATURES.to_numpy(), MPG)
     for x in (FEATURES.to_numpy(), FEATURES.to_numpy()[:, result.selected]):
         assert_allclose(result.fit.predict(x), result.fit.fitted)
-    fit = stepwise("Days ~ Eth + Sex + Age + Lrn", data=school_absences(), criterion="bic").fit
+    fit = stepwise(
+        "Days ~ Eth + Sex + Age + Lrn", data=school_absences(), criterion="bic"
+    ).fit
     assert_allclose(fit.predict(school_absences()[["Eth"]]), fit.fitted)
 
 
 def test_a_duplicate_column_does_not_stall_the_walk():
-    assert stepwise(FEATURES.assign(copy=FEATURES.wt), MPG).selected == ("wt", "qsec", "am")
+    assert stepwise(FEATURES.assign(copy=FEATURES.wt), MPG).selected == (
+        "wt",
+        "qsec",
+        "am",
+    )
 
 
 def test_limits():
@@ -108,7 +136,9 @@ def test_limits():
         best_subset(x, y)
     with pytest.raises(ValueError, match='start="empty"'):
         stepwise(x, y)
-    assert 5 in stepwise(x, y + 9 * x[:, 5], direction="forward", criterion="bic").selected
+    assert (
+        5 in stepwise(x, y + 9 * x[:, 5], direction="forward", criterion="bic").selected
+    )
     with pytest.warns(StatnbWarning, match="unproven"):
         assert not best_subset(x[:, :40], y, max_nodes=10).converged
     assert best_subset(x[:, :3], np.ones(50)).selected == ()
