@@ -10,11 +10,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 # %% ../nbs/00_package.ipynb #5bcfa94b
-_SUB_PACKAGES = ("core", "datasets", "events", "regression", "smoothing", "torus")
+_SUB_PACKAGES = (
+    "core",
+    "curves",
+    "datasets",
+    "events",
+    "regression",
+    "smoothing",
+    "torus",
+)
 
 if TYPE_CHECKING:
     # Type checkers see real imports, so that a misspelt name is still an error.
     from statnb import core as core
+    from statnb import curves as curves
     from statnb import datasets as datasets
     from statnb import events as events
     from statnb import regression as regression

@@ -10,7 +10,7 @@ __all__ = ['Floats', 'Ints', 'Bools', 'Seed', 'StatnbWarning', 'warn', 'require'
 import inspect
 import numbers
 import warnings
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sized
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -124,7 +124,11 @@ def as_counts(
 # %% ../../nbs/core/01_checks.ipynb #3166134b
 def check_same_rows(**arguments: Any) -> None:
     """Require one length, and one row order, of the arguments that are not None."""
-    (first_name, first), *others = (a for a in arguments.items() if a[1] is not None)
+    given = {name: value for name, value in arguments.items() if value is not None}
+    for name, value in given.items():
+        if not isinstance(value, Sized) or getattr(value, "ndim", 1) == 0:
+            raise TypeError(f"{name} must be an array or a table, not {value!r}.")
+    (first_name, first), *others = given.items()
     for name, other in others:
         if len(other) != len(first):
             raise ValueError(

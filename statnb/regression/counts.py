@@ -169,7 +169,7 @@ def climb(
         value, noise, alpha = new_value, new_noise, new_alpha
         for a in range(k):
             b[a] = trial[a]
-        if gain < 1e-8 or (is_free and alpha < 1e-13):
+        if gain < 1e-8 + 1e-5 * noise or (is_free and alpha < 1e-13):
             return value, alpha, excess, True
     return value, alpha, excess, False
 

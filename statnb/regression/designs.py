@@ -206,6 +206,11 @@ def _read_formula(
             "Give the response once: either left of ~ in the formula, or as y."
         )
     if y is None:
+        if any(
+            kind.value == "categorical"
+            for kind, _ in matrices.lhs.model_spec.encoder_state.values()
+        ):
+            raise TypeError("The formula's response must hold numbers, not categories.")
         y = pd.DataFrame(
             np.asarray(matrices.lhs), columns=matrices.lhs.model_spec.column_names
         )

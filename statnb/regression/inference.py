@@ -55,7 +55,8 @@ def padded_inverse(r: Floats, kept: Ints, design: Design) -> Floats:
     if not len(kept):
         raise ValueError("X holds only zeros, and there is no intercept.")
     inverse = np.zeros((len(design.names), len(kept)))
-    inverse[kept] = lapack.dtrtri(r)[0]
+    sizes = np.abs(r).max(axis=0)
+    inverse[kept] = lapack.dtrtri(r / sizes)[0] / sizes[:, None]
     if aliased := np.delete(design.names, kept).tolist():
         warn(
             f"Aliased columns, which the earlier ones already explain, get NaN: "
@@ -229,7 +230,8 @@ def tested_space(estimate: Estimate, columns: Ints) -> tuple[Floats, int]:
     rows = estimate.coefficient_rows()[columns]
     if not len(rows := rows[rows.any(axis=1)]):
         raise ValueError("term holds only aliased columns, which cannot be tested.")
-    return np.linalg.qr(rows.T, mode="complete")[0], len(rows)
+    # Reversed, the rows of a triangle are already in the order that QR leaves exact.
+    return np.linalg.qr(rows[::-1, ::-1].T, mode="complete")[0][::-1], len(rows)
 
 
 def wald(estimate: Estimate, columns: Ints) -> tuple[Floats, int]:

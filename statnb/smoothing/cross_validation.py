@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Fit', 'derivative_factor', 'fit_at', 'Bandwidth', 'deleted_residuals', 'cv_score', 'isolation', 'search_range',
-           'widest', 'search_score', 'cross_validate']
+           'widest', 'search_score', 'cross_validate', 'reshape']
 
 # %% ../../nbs/smoothing/08_cross_validation.ipynb #38a86215
 from collections.abc import Callable
@@ -51,7 +51,7 @@ def fit_at(
         reach = kernel_reach(data, kernel, degree) * np.atleast_2d(h).max(axis=0)
         for shift in shifts(data.period, reach):
             if shift.any() and (np.abs(shift) < reach).all():
-                height = np.exp(kernel.log(shift / h).sum(axis=-1))
+                height = kernel.height(shift / h).prod(axis=-1)
                 own = own + height * np.vecdot(g, basis(shift / h, degree))
     return Fit(value * derivative_factor(h, smoother) if term else value, own)
 
@@ -163,14 +163,16 @@ def cross_validate(
         search = minimize_scale(lambda size: score(size * unit), *limits, **effort)
         h = np.minimum(search.best * unit, largest)
         if not is_line and 0 < search.value < np.inf:
-            h = _reshape(score, h, largest)
+            h = reshape(score, h, largest)
     return Bandwidth(h, neighbours), search
 
 # %% ../../nbs/smoothing/08_cross_validation.ipynb #d10640bf
 _COARSE: dict[str, Any] = {"points": 10, "dips": 1, "tolerance": 0.05}
 
 
-def _reshape(score: Callable[[Floats], float], h: Floats, largest: Floats) -> Floats:
+def reshape(
+    score: Callable[[Floats], float], h: Floats, largest: Floats, polish: bool = True
+) -> Floats:
     from scipy.optimize import minimize
 
     for axis, mask in enumerate(np.eye(len(h), dtype=bool)):
@@ -180,6 +182,8 @@ def _reshape(score: Callable[[Floats], float], h: Floats, largest: Floats) -> Fl
 
         scan = minimize_scale(along, h[axis] / 4, largest[axis], **_COARSE)
         h = np.where(mask, scan.best, h) if scan.value <= score(h) else h
+    if not polish:
+        return h
     simplex = np.vstack([np.zeros(len(h)), -0.15 * np.eye(len(h))])
     options = {
         "initial_simplex": simplex,
@@ -187,10 +191,10 @@ def _reshape(score: Callable[[Floats], float], h: Floats, largest: Floats) -> Fl
         "fatol": np.inf,
         "maxfev": 150,
     }
-    polish = minimize(
+    best = minimize(
         lambda step: min(score(h * np.exp(step)), 1e300),
         simplex[0],
         method="Nelder-Mead",
         options=options,
     )
-    return np.asarray(np.minimum(h * np.exp(polish.x), largest))
+    return np.asarray(np.minimum(h * np.exp(best.x), largest))

@@ -27,12 +27,15 @@ class Kernel:
     def is_gaussian(self) -> bool:
         return self.power == 0
 
-    def log(self, u: Floats) -> Floats:
+    def height(self, u: Floats) -> Floats:
         if self.is_gaussian:
-            return -0.5 * u * u
-        inside = np.abs(u) < 1
-        height = np.log1p(-(np.abs(np.where(inside, u, 0)) ** self.power))
-        return np.where(inside, self.exponent * height, -np.inf)
+            return np.exp(self.log(u))
+        base = 1 - np.minimum(np.abs(u), 1) ** self.power
+        return np.asarray(base**self.exponent if self.exponent else np.sign(base))
+
+    def log(self, u: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return -0.5 * u * u if self.is_gaussian else np.log(self.height(u))
 
     @cached_property
     def quadrature(self) -> tuple[Floats, Floats, Floats]:
@@ -40,7 +43,7 @@ class Kernel:
         nodes, widths = np.polynomial.legendre.leggauss(60)
         half = 6.0 if self.is_gaussian else 0.5
         u = half * np.r_[nodes - 1, nodes + 1]
-        return u, half * np.r_[widths, widths], np.exp(self.log(u))
+        return u, half * np.r_[widths, widths], self.height(u)
 
     @cached_property
     def sd(self) -> float:

@@ -101,7 +101,7 @@ def _inflation(smoother: Smoother, points_per_bandwidth: float, phi: float) -> f
         * kernel.sd
         / np.clip(points_per_bandwidth * kernel.sd, 0.8, 150)
     )
-    weights = np.exp(kernel.log(u)) * np.polynomial.polynomial.polyval(u, g)
+    weights = kernel.height(u) * np.polynomial.polynomial.polyval(u, g)
     gain, omega = np.abs(np.fft.rfft(weights)) ** 2, np.linspace(0, np.pi, 1025)
     spectrum = (1 - phi**2) / (1 - 2 * phi * np.cos(omega) + phi**2)
     return float(np.trapezoid(gain * spectrum) / np.trapezoid(gain))

@@ -82,10 +82,10 @@ def test_against_statsmodels(intercept, cov, n):
     assert_allclose(
         fit.test([2, 3]).pvalue, theirs.f_test(np.eye(design.shape[1])[-2:]).pvalue
     )
-    predicted = theirs.get_prediction(design[:5], weights=weights[:5])
-    assert_allclose(fit.band(x[:5]), predicted.conf_int().T)
+    predicted = theirs.get_prediction(design[:6], weights=weights[:6])
+    assert_allclose(fit.band(x[:6]), predicted.conf_int().T)
     assert_allclose(
-        fit.prediction_interval(x[:5], weights=weights[:5]),
+        fit.prediction_interval(x[:6], weights=weights[:6]),
         predicted.conf_int(obs=True).T,
     )
 
@@ -186,7 +186,7 @@ def test_incomplete_rows():
     [
         (lambda: ols("mpg ~ wt"), TypeError, "data="),
         (lambda: ols(X), TypeError, "y is needed"),
-        (lambda: ols(1.0, 2.0), (TypeError, ValueError), "X"),
+        (lambda: ols(1.0, 2.0), TypeError, "X"),
         (lambda: ols("mpg ~ weight", data=cars()), ValueError, "weight"),
         (lambda: ols("mpg ~ np.log(am)", data=cars()), ValueError, "finite"),
         (lambda: ols("Sex ~ Days", data=school_absences()), TypeError, "response"),

@@ -53,7 +53,7 @@ def test_a_quadratic_search_is_refused_when_large():
 def test_an_empty_window_is_nan_with_one_warning_that_names_a_width():
     x = np.array([0, 1, 1, 2, 3, 10.0])
     fit = local_polynomial(x, x**2, bandwidth=1.5, kernel="epanechnikov")
-    with pytest.warns(StatnbWarning, match="must exceed 7;") as caught:
+    with pytest.warns(StatnbWarning, match="must exceed 7\\.") as caught:
         assert_array_equal(np.isnan(fit([10, 1.5, 6])), [True, False, True])
     assert len(caught) == 1 and caught[0].filename == __file__
     assert fit.cv == np.inf

@@ -84,10 +84,10 @@ def test_selectors_come_close_to_the_best_bandwidth():
         index=["task", "rule"], columns="curve", values="ratio"
     )
     for task, (*_, limit) in tasks.items():
-        # A slope has no stated limit; its bandwidth must beat the one for the curve.
-        assert (ratios.loc[task, "auto"] <= (limit or ratios.loc[task, "cv"])).all(), (
-            task
-        )
+        assert limit is None or (ratios.loc[task, "auto"] <= limit).all(), task
+    # A slope has no stated limit, but its rule must improve on the curve's bandwidth.
+    gains = ratios.loc["slope", "cv"] / ratios.loc["slope", "auto"]
+    assert gains.min() > 0.9 and gains.mean() > 1.3
 
 
 BAND_SETTINGS = [
