@@ -90,10 +90,10 @@ def splitting(x: Floats, s: Floats, sigma: float | None) -> tuple[Curve, float, 
     n = len(x)
     x, s = (np.pad(a, (0, 2 ** (n - 1).bit_length() - n), "symmetric") for a in (x, s))
     m: Any = np.log((x + 0.5) / (s + 0.5 / max(x.mean(), 1)))
+    m = b = np.interp(np.arange(len(m)), np.flatnonzero(s), m[s > 0])
     variance = np.mean(np.diff(m) ** 2) / 2 + 0.01 if sigma is None else sigma**2
-    b = m
     with progress_bar("splitting", None) as bar:
-        for _ in range(1000):
+        for done in range(1000):
             before, (b, spread) = b, orthonormal_smooth(m, variance)
             m, v = latent_normals(x, s, b, variance)
             moved = np.sqrt(np.mean((b - before) ** 2))
@@ -101,6 +101,6 @@ def splitting(x: Floats, s: Floats, sigma: float | None) -> tuple[Curve, float, 
                 updated = np.mean((m - b) ** 2 + v + spread)
                 moved, variance = max(moved, abs(updated**0.5 - variance**0.5)), updated
             bar.update()
-            if settled := bool(moved < 3e-4 and _ > 0):
+            if settled := bool(moved < 3e-4 and done > 0):
                 break
     return Curve(b[:n], spread[:n], unlog), float(np.sqrt(variance)), settled

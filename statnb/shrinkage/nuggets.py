@@ -27,7 +27,7 @@ def selection_power(sums: Floats) -> Floats:
     L = np.exp(np.maximum(loglik - loglik.max(axis=0), -80))
     joint = L * fit_weights(L.astype(np.float32), times / len(sums), 1e-6).pi[:, None]
     rate = (joint * (shape + N) / (shape / means + 1)).sum(axis=0) / joint.sum(axis=0)
-    return (np.clip(N - rate, -3, 3) * 10 / (10 + N))[row]  # type: ignore[no-any-return]
+    return (np.clip(N - rate, -3, 3) * 50 / (50 + N))[row]  # type: ignore[no-any-return]
 
 # %% ../../nbs/shrinkage/12_nuggets.ipynb #9541f422
 class Pairs(NamedTuple):

@@ -112,7 +112,7 @@ def close_bracket(posterior: Posterior, p: float, old: Floats, new: Floats) -> F
         tail = np.clip(posterior.beyond(t, p > 0.5), 1e-300, 1 - 1e-16)
         return ndtri(tail) - ndtri(min(p, 1 - p))
 
-    answer, rows, precision = new.copy(), np.arange(len(new)), 1e-12 * (new - old)
+    answer, rows, precision = new.copy(), np.arange(len(new)), 1e-15 * (new - old)
     # Start just inside the ends, to stay on the right side of the jump.
     old, new = np.nextafter(old, new), np.nextafter(new, old)
     at_old, at_new = miss(old), miss(new)

@@ -155,8 +155,8 @@ def fit_rates(model: RateModel, data: Tally, mode: float) -> Prior:
 # %% ../../nbs/shrinkage/06_rates.ipynb #e4c082fa
 def estimate_rate_mode(model: RateModel, data: Tally) -> float:
     if len(data.x) > 1000:
-        step = 0.2 / np.sqrt(data.x + 1)
-        rounded = np.exp(np.round(np.log(data.s) / step) * step)
+        step, unit = 0.2 / np.sqrt(data.x + 1), data.s.max()
+        rounded = unit * np.exp(np.round(np.log(data.s / unit) / step) * step)
         data = tally(data.x[data.row], rounded[data.row])
 
     def rate(position: float) -> float:

@@ -91,13 +91,13 @@ class Table:
 
 # %% ../../nbs/shrinkage/13_stabilizing.ipynb #d92876ee
 def working_data(
-    x: Floats, s: Floats, pilot: Floats, table: Table, floor: float
+    x: Floats, s: Floats, pilot: Floats, table: Table
 ) -> tuple[Floats, Floats, Floats]:
     """y, v and the unfloored information."""
     t, information = stabilize(x, table.sigma), np.ones(len(x))
+    p = np.maximum(pilot, 1e-4)
     if s.min() == s.max():
-        return t, table.nu(pilot) + floor / 100, information
-    p = np.maximum(pilot, floor)
+        return t, table.nu(p), information
     expected = np.maximum(s * p, 1e-9)
     ratio = table.slope(expected) / table.slope(p) * (s > 0)
     g = ratio * table.nu(p) / table.nu(expected)
@@ -125,16 +125,18 @@ def wandering(curve: Floats, informed: Bools) -> Any:
 # %% ../../nbs/shrinkage/13_stabilizing.ipynb #17614db4
 def stabilized_smooth(x: Floats, s: Floats, sigma: float, reflect: bool) -> Curve:
     """The median curve of a loop of counts, whose exposures `s` have a mean of 1."""
-    pilot = np.exp(
-        poisson_smash(x, s, discounted(reflect), sigma).centre - sigma**2 / 2
-    )
+    poisson = poisson_smash(x, s, discounted(reflect), sigma)
+    pilot = np.exp(poisson.centre - sigma**2 / 2)
     table = Table(sigma, 100 * max(x.max(), pilot.max() * s.max()))
-    floor = max(min(1e-4, 0.01 * pilot.mean()), 1e-9)
-    y, v, _ = working_data(x, s, pilot, table, floor)
-    first = blend(y, v, reflect)
-    pilot = np.maximum((pilot + 2 * table.inverse(first.curve)) / 3, floor)
-    y, v, information = working_data(x, s, pilot, table, floor)
-    centre = np.maximum(sharpen(y, v, table.psi(pilot), first), table.psi(pilot / 4))
-    return Curve(
-        centre, first.variance + wandering(centre, information > 0.1), table.inverse
-    )
+    first = blend(*working_data(x, s, pilot, table)[:2], reflect)
+    better = (pilot + 3 * table.inverse(first.curve)) / 4
+    y, v, information = working_data(x, s, better, table)
+    centre = np.maximum(sharpen(y, v, table.psi(better), first), table.psi(better / 4))
+
+    sparse = 1 / (1 + (np.exp(poisson.centre) / 0.2) ** 2)
+    centre += sparse * (table.psi(pilot) - centre)
+    variance = (1 - sparse) * first.variance + sparse * table.slope(
+        pilot
+    ) ** 2 * poisson.variance
+    variance += wandering(centre, (s > 0) & (information > 0.1))
+    return Curve(centre, variance, table.inverse)

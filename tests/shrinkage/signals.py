@@ -6,7 +6,15 @@ import pywt
 from statnb.shrinkage.alternatives import EXPANSIONS
 
 NINE = (*EXPANSIONS, "anscombe")
-SIGNALS = ("Blocks", "Bumps", "HeaviSine", "Doppler", "Piece-Regular", "Piece-Polynomial", "Sine")
+SIGNALS = (
+    "Blocks",
+    "Bumps",
+    "HeaviSine",
+    "Doppler",
+    "Piece-Regular",
+    "Piece-Polynomial",
+    "Sine",
+)
 
 
 def signal(name, n, low=0.0, high=1.0):

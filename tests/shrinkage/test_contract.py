@@ -13,7 +13,9 @@ counts = {"counts": rng.poisson(scale * np.exp(y / 2)).astype(float), "exposure"
 test_contract = contract(
     # An infinite se is allowed, so it is not among the arguments to spoil.
     Entry("ash", partial(ash, se=1.0), {"x": y, "weights": scale}, missing_ok=("x",)),
-    Entry("ash_poisson", partial(ash_poisson, mode=1.0), counts, missing_ok=("counts",)),
+    Entry(
+        "ash_poisson", partial(ash_poisson, mode=1.0), counts, missing_ok=("counts",)
+    ),
     Entry("smooth_gaussian", smooth_gaussian, {"y": y, "sd": scale}),
     Entry("smooth_counts", smooth_counts, counts, missing_ok=("counts",)),
 )

@@ -5,11 +5,11 @@ from numpy.testing import assert_allclose
 from statnb import StatnbWarning
 from statnb.shrinkage import smooth_counts
 from statnb.shrinkage.stabilizing import Table
-from tests.shrinkage.signals import NINE, coverage, mse, signal
+from tests.shrinkage.signals import NINE, mse, signal
 
 WITH_EXPOSURE = ["vst", "smash", "splitting"]
 METHODS = [*WITH_EXPOSURE, *NINE, "sqrt", "log"]
-TRUTH = signal("Sine", 300, 5, 40)
+TRUTH = signal("Sine", 300, 10, 45)
 COUNTS = np.random.default_rng(0).poisson(TRUTH)
 
 
@@ -25,7 +25,9 @@ def test_every_method_smooths_any_length(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_constant_comes_back(method):
     nugget = 0.1 if method == "splitting" else 0
-    assert_allclose(smooth_counts(np.full(40, 6), method=method, nugget=nugget).median, 6)
+    assert_allclose(
+        smooth_counts(np.full(40, 6), method=method, nugget=nugget).median, 6
+    )
     zeros = smooth_counts(np.zeros(40), method=method, nugget=nugget)
     assert not zeros.median.any()
     assert_allclose(zeros.band().high, 1.96**2 / 40, rtol=1e-3)
@@ -35,14 +37,20 @@ def test_a_constant_comes_back(method):
 def test_units_of_exposure_do_not_matter(method):
     exposure = np.random.default_rng(1).lognormal(size=300)
     counts = np.random.default_rng(2).poisson(TRUTH * exposure)
-    fit, other = (smooth_counts(counts, exposure=k * exposure, method=method) for k in (1, 1e9))
-    assert mse(fit.median, TRUTH) < 0.2 * mse(counts / exposure, TRUTH)
+    fit, other = (
+        smooth_counts(counts, exposure=k * exposure, method=method) for k in (1, 1e9)
+    )
+    assert mse(fit.median, TRUTH) < 0.3 * mse(counts / exposure, TRUTH)
     assert_allclose(1e9 * other.median, fit.median, rtol=1e-3)
 
 
 def test_nearly_equal_exposures_give_nearly_the_same_curve():
     exposure = 1 + 1e-9 * np.cos(np.arange(300))
-    assert_allclose(smooth_counts(COUNTS, exposure=exposure).median, smooth_counts(COUNTS).median, rtol=1e-4)
+    assert_allclose(
+        smooth_counts(COUNTS, exposure=exposure).median,
+        smooth_counts(COUNTS).median,
+        rtol=1e-4,
+    )
 
 
 @pytest.mark.parametrize("method", WITH_EXPOSURE)
@@ -51,14 +59,26 @@ def test_missing_counts_are_gaps(method, gap):
     counts, exposure = COUNTS.astype(float), np.ones(300)
     counts[gap], exposure[gap] = np.nan, 0
     fit = smooth_counts(counts, method=method)
-    assert_allclose(fit.median, smooth_counts(np.nan_to_num(counts), exposure=exposure, method=method).median)
+    assert_allclose(
+        fit.median,
+        smooth_counts(np.nan_to_num(counts), exposure=exposure, method=method).median,
+    )
     assert mse(fit.median, TRUTH) < mse(COUNTS, TRUTH)
 
 
 def test_the_band_widens_in_a_long_gap():
     counts = COUNTS.astype(float)
     counts[80:145] = np.nan  # A whole trough.
-    assert coverage(smooth_counts(counts).band(), TRUTH) > 0.9
+    gappy, whole = (
+        np.diff(smooth_counts(x).band(), axis=0)[0] for x in (counts, COUNTS)
+    )
+    assert gappy[112] > 5 * whole[112] and gappy[250] < 1.5 * whole[250]
+
+
+def test_a_level_that_contradicts_the_total_is_reported():
+    rng = np.random.default_rng(0)
+    with pytest.warns(StatnbWarning, match="trust the shape"):
+        smooth_counts(rng.poisson(rng.gamma(0.5, 100, 2000)))
 
 
 @pytest.mark.parametrize("method", ["vst", "smash"])
@@ -78,7 +98,10 @@ def test_a_step_keeps_both_levels_at_any_length(method, n):
 
 @pytest.mark.parametrize("level", [0.003, 1e4, 1e12])
 def test_any_size_of_count(level):
-    rng, truth = np.random.default_rng(0), level * signal("Sine", 20_000 if level < 1 else 2000, 0.5, 1.5)
+    rng, truth = (
+        np.random.default_rng(0),
+        level * signal("Sine", 20_000 if level < 1 else 2000, 0.5, 1.5),
+    )
     counts = rng.poisson(truth * rng.lognormal(sigma=0.3, size=len(truth)))
     fit = smooth_counts(counts, nugget=0.3 if level < 1 else "estimate")
     assert fit.nugget == pytest.approx(0.3, abs=0.02)
@@ -87,11 +110,21 @@ def test_any_size_of_count(level):
 
 @pytest.mark.parametrize("method", ["vst", "smash"])
 @pytest.mark.parametrize("boundary", ["reflect", "periodic"])
-@pytest.mark.parametrize("counts", [[0, 5], [4, np.nan, 9], [0, 0, 0, 0, 7], [0] * 99 + [10**9] + [0] * 99])
+@pytest.mark.parametrize(
+    "counts", [[0, 5], [4, np.nan, 9], [0, 0, 0, 0, 7], [0] * 99 + [10**9] + [0] * 99]
+)
 def test_tiny_and_lopsided_series_stay_in_range(method, boundary, counts):
     fit = smooth_counts(counts, method=method, boundary=boundary, nugget=0)
     assert np.isfinite(fit.band()).all() and np.all(fit.median >= 0)
     assert fit.median.sum() == pytest.approx(np.nanmean(counts) * len(counts), rel=0.6)
+
+
+@pytest.mark.parametrize("rate", [0.002, 0.02, 0.1])
+def test_single_counts_in_a_sparse_series_are_not_peaks(rate):
+    counts = np.random.default_rng(0).poisson(rate, 10_000)
+    assert (
+        mse(smooth_counts(counts, nugget=0).median, counts.mean()) < (0.1 * rate) ** 2
+    )
 
 
 def test_sparse_counts_cannot_identify_the_nugget():

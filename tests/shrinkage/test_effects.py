@@ -7,7 +7,7 @@ from scipy import stats
 from statnb import StatnbWarning
 from statnb.shrinkage import ash
 from statnb.shrinkage.components import width_grid
-from statnb.shrinkage.student import matched_errors
+from statnb.shrinkage.student import matched_errors, moderated_errors
 
 MIXTURES = ["normal", "uniform", "halfuniform"]
 STUDENT = {"mixture": "halfuniform", "likelihood": "t", "df": 2}
@@ -26,7 +26,9 @@ def on_a_grid(fit, x, errors):
     for part in fit.prior.itertuples():
         if hasattr(part, "sd"):
             points.append(part.mean + part.sd * 16 * (share - 0.5))
-            masses.append(part.weight * stats.norm.pdf(16 * (share - 0.5)) * 16 / len(share))
+            masses.append(
+                part.weight * stats.norm.pdf(16 * (share - 0.5)) * 16 / len(share)
+            )
         else:
             points.append(part.low + (part.high - part.low) * share)
             masses.append(np.full(len(share), part.weight / len(share)))
@@ -39,13 +41,29 @@ def on_a_grid(fit, x, errors):
 def test_summaries_match_numerical_integration(model):
     x, se = sample()
     fit = ash(x, se, **model)
-    beyond, above, (low, high) = fit.tail_probability(1.5), fit.tail_probability(-1, alternative="greater"), fit.interval(0.8)
+    beyond, above, (low, high) = (
+        fit.tail_probability(1.5),
+        fit.tail_probability(-1, alternative="greater"),
+        fit.interval(0.8),
+    )
     for i in (0, np.argmax(x), np.argmin(x)):
-        errors = stats.t(2, scale=se[i]) if model is STUDENT else stats.norm(scale=se[i])
+        errors = (
+            stats.t(2, scale=se[i]) if model is STUDENT else stats.norm(scale=se[i])
+        )
         t, p = on_a_grid(fit, x[i], errors)
         sd = np.sqrt(p @ (t - p @ t) ** 2)
-        expected = [p @ t, sd, min(p @ (t <= 0), p @ (t >= 0)), p @ (abs(t) > 1.5), p @ (t > -1)]
-        assert_allclose([fit.mean[i], fit.sd[i], fit.lfsr[i], beyond[i], above[i]], expected, atol=2e-4)
+        expected = [
+            p @ t,
+            sd,
+            min(p @ (t <= 0), p @ (t >= 0)),
+            p @ (abs(t) > 1.5),
+            p @ (t > -1),
+        ]
+        assert_allclose(
+            [fit.mean[i], fit.sd[i], fit.lfsr[i], beyond[i], above[i]],
+            expected,
+            atol=2e-4,
+        )
         for end, level in ((low[i], 0.1), (high[i], 0.9)):
             assert p @ (t < end) - 2e-4 <= level <= p @ (t <= end) + 2e-4
 
@@ -57,7 +75,9 @@ def test_every_quantile_inverts_the_tails(model, p):
     fit = ash(x, se, **model)
     for i, end in enumerate(fit.quantile(p)):
         below = fit.tail_probability(end, alternative="less")[i]
-        assert below <= p * (1 + 1e-6) and p * (1 - 1e-6) <= below + fit.lfdr[i] * (end == 0)
+        assert below <= p * (1 + 1e-6) and p * (1 - 1e-6) <= below + fit.lfdr[i] * (
+            end == 0
+        )
 
 
 @pytest.mark.parametrize("n", [300, 30_000])
@@ -66,7 +86,9 @@ def test_the_certificate_holds_in_full_precision(n):
     x[:3] = 400, -60, 25
     fit = ash(x, se)
     L = stats.norm.pdf(x, scale=np.hypot(width_grid(x, se)[:, None], se))
-    u = fit.prior.weight.to_numpy() @ stats.norm.pdf(x, scale=np.hypot(fit.prior[["sd"]].to_numpy(), se))
+    u = fit.prior.weight.to_numpy() @ stats.norm.pdf(
+        x, scale=np.hypot(fit.prior[["sd"]].to_numpy(), se)
+    )
     G = L @ (1 / u)
     G[0] += 9 / fit.pi0
     assert G.max() / (n + 9) - 1 < 2e-7  # The rounding of single precision.
@@ -77,17 +99,20 @@ def test_the_certificate_holds_in_full_precision(n):
 @pytest.mark.parametrize("unit", [1e-150, -7.0, 1e150])
 def test_units_and_order_do_not_matter(model, unit):
     (x, se), order = sample(2500), np.random.default_rng(1).permutation(2500)
-    fit, other = ash(x, se, **model), ash(unit * x[order], abs(unit) * se[order], **model)
+    fit, other = (
+        ash(x, se, **model),
+        ash(unit * x[order], abs(unit) * se[order], **model),
+    )
     assert_allclose(other.mean / unit, fit.mean[order], atol=1e-5)
     assert_allclose(other.svalue, fit.svalue[order], atol=1e-5)
     assert_allclose(other.loglik, fit.loglik - 2500 * np.log(abs(unit)))
 
 
-@pytest.mark.parametrize("mixture", MIXTURES)
-def test_integer_weights_repeat_rows(mixture):
+@pytest.mark.parametrize("model", [*MODELS, {"df": 8}])
+def test_integer_weights_repeat_rows(model):
     (x, se), times = sample(), np.arange(300) % 4
-    fit = ash(x, se, weights=times, mixture=mixture)
-    repeated = ash(np.repeat(x, times), np.repeat(se, times), mixture=mixture)
+    fit = ash(x, se, weights=times, **model)
+    repeated = ash(np.repeat(x, times), np.repeat(se, times), **model)
     assert_allclose(np.repeat(fit.mean, times), repeated.mean, atol=1e-5)
     assert_allclose(fit.loglik, repeated.loglik)
 
@@ -96,14 +121,18 @@ def test_integer_weights_repeat_rows(mixture):
 def test_a_far_row_of_weight_zero_gets_a_finite_posterior(model):
     x, se = sample()
     fit = ash(np.r_[x, 5000], np.r_[se, 1], weights=np.r_[np.ones(300), 0], **model)
-    assert np.isfinite(fit.summary()).all(axis=None) and np.isfinite(fit.interval()).all()
+    assert (
+        np.isfinite(fit.summary()).all(axis=None) and np.isfinite(fit.interval()).all()
+    )
     assert_allclose(fit.mean[:-1], ash(x, se, **model).mean, atol=1e-9)
 
 
 @pytest.mark.parametrize("options", [{}, {"mixture": "uniform"}, {"df": 6}])
 def test_the_mode_is_found_and_moves_with_the_data(options):
     rng = np.random.default_rng(2)
-    x = rng.normal(size=2000) + (rng.random(2000) < 0.2) * rng.normal(scale=4, size=2000)
+    x = rng.normal(size=2000) + (rng.random(2000) < 0.2) * rng.normal(
+        scale=4, size=2000
+    )
     fit, moved = (ash(x + shift, 1.0, mode="estimate", **options) for shift in (0, 1e6))
     assert abs(fit.mode) < 0.1
     assert_allclose(moved.mean - 1e6, fit.mean, atol=1e-3)
@@ -120,13 +149,19 @@ def test_rows_without_data_get_the_prior(model):
         mean, square = 0, prior.weight @ prior.sd**2
     else:
         mean = prior.weight @ (prior.low + prior.high) / 2
-        square = prior.weight @ (prior.low**2 + prior.low * prior.high + prior.high**2) / 3
+        square = (
+            prior.weight @ (prior.low**2 + prior.low * prior.high + prior.high**2) / 3
+        )
     assert_allclose(fit.loglik, whole.loglik)
     assert_allclose(fit.mean[300:], mean, atol=1e-12)
     assert_allclose(fit.sd[300:], np.sqrt(square - mean**2))
     assert_allclose(fit.lfdr[300:], fit.pi0)
-    assert np.all(fit.lfsr[300:] > fit.pi0) and np.isfinite(fit.interval()).all()
-    assert_allclose(fit.qvalue, [fit.lfdr[fit.lfdr <= rate].mean() for rate in fit.lfdr])
+    assert (
+        np.all(fit.lfsr[300:] >= fit.lfdr[300:]) and np.isfinite(fit.interval()).all()
+    )
+    assert_allclose(
+        fit.qvalue, [fit.lfdr[fit.lfdr <= rate].mean() for rate in fit.lfdr]
+    )
 
 
 def test_exact_rows_keep_their_values():
@@ -173,6 +208,25 @@ def test_matched_errors_at_zero_and_in_the_far_tail():
     assert_allclose(stats.norm.logsf(80 / s[1]), float(mpmath.log(tail)), rtol=1e-6)
 
 
+def test_pooling_recovers_the_spread_of_the_variances():
+    rng, df, ones = np.random.default_rng(4), np.full(50_000, 4.0), np.ones(50_000)
+    variances = 9 * 6 / rng.chisquare(6, 50_000)
+    s = np.sqrt(variances * rng.chisquare(df) / df)
+    pooled, total = moderated_errors(s, df, ones)
+    assert_allclose(np.median(total), 10, rtol=0.03)
+    assert_allclose(np.median(pooled / np.sqrt((6 * 9 + 4 * s**2) / 10)), 1, rtol=0.01)
+
+
+def test_errors_that_cannot_be_raw_estimates_are_not_pooled():
+    x = np.random.default_rng(5).standard_t(4, 5000)
+    assert_allclose(ash(x, 1.0, df=4).lfsr, ash(x, 1.0, df=4, moderate=False).lfsr)
+
+
+def test_a_precise_row_keeps_its_own_error():
+    s = np.r_[np.sqrt(np.random.default_rng(6).chisquare(50, 5000) / 50), 0.01]
+    assert moderated_errors(s, np.full(5001, 50.0), np.ones(5001))[0][-1] == 0.01
+
+
 def test_infinite_df_changes_nothing():
     assert_allclose(ash(*sample(), df=np.inf).mean, ash(*sample()).mean)
 
@@ -191,7 +245,7 @@ def test_labels_come_back():
         ({"se": np.ones(5)}, "se has 5"),
         ({"se": 0}, "positive, finite se"),
         ({"se": 1e-40}, "limit"),
-        ({"df": 0}, "df must be positive"),
+        ({"df": 0}, "df must be 1 or more"),
         ({"weights": -1}, "weights must be zero or more"),
         ({"weights": 0}, "weights must be positive in some row"),
         ({"weights": 0, "mode": "estimate"}, "weights must be positive in some row"),

@@ -27,7 +27,11 @@ def test_summaries_match_numerical_integration(link, mixture):
         p = prior.weight.to_numpy() / len(share) * stats.poisson.pmf(x[i], s[i] * rates)
         loglik, p = loglik + np.log(p.sum()), p / p.sum()
         mean = np.sum(p * rates)
-        assert_allclose([fit.mean[i], fit.sd[i]], [mean, np.sqrt(np.sum(p * (rates - mean) ** 2))], rtol=1e-4)
+        assert_allclose(
+            [fit.mean[i], fit.sd[i]],
+            [mean, np.sqrt(np.sum(p * (rates - mean) ** 2))],
+            rtol=1e-4,
+        )
         for end, level in ((low[i], 0.05), (high[i], 0.95)):
             assert p[rates < end].sum() - 2e-3 <= level <= p[rates <= end].sum() + 2e-3
     assert_allclose(fit.loglik, loglik, atol=1e-3)
@@ -37,14 +41,20 @@ def test_summaries_match_numerical_integration(link, mixture):
 @pytest.mark.parametrize("n", [200, 1500])
 def test_units_of_exposure_and_order_do_not_matter(link, n):
     x, s = sample(n)
-    fit, other = ash_poisson(x, exposure=s, link=link), ash_poisson(x[::-1], exposure=1e7 * s[::-1], link=link)
+    fit, other = (
+        ash_poisson(x, exposure=s, link=link),
+        ash_poisson(x[::-1], exposure=1e7 * s[::-1], link=link),
+    )
     assert_allclose(1e7 * other.mean[::-1], fit.mean, rtol=1e-5)
 
 
 @links
 def test_the_estimated_mode_is_as_likely_as_any_on_a_grid(link):
     x, s = sample()
-    best = max(ash_poisson(x, exposure=s, link=link, mode=m).loglik for m in np.geomspace(0.2, 10, 25))
+    best = max(
+        ash_poisson(x, exposure=s, link=link, mode=m).loglik
+        for m in np.geomspace(0.2, 10, 25)
+    )
     assert ash_poisson(x, exposure=s, link=link).loglik > best - 0.5
 
 
@@ -54,7 +64,11 @@ def test_a_missing_count_gets_the_prior(link):
     fit = ash_poisson(np.r_[x, np.nan, 0], exposure=np.r_[s, np.nan, 0], link=link)
     assert_allclose(fit.loglik, ash_poisson(x, exposure=s, link=link).loglik)
     w, a, b = fit.prior.to_numpy().T
-    means = np.where(a == b, a, (b - a) / np.log(b / a + (a == b))) if link == "log" else (a + b) / 2
+    means = (
+        np.where(a == b, a, (b - a) / np.log(b / a + (a == b)))
+        if link == "log"
+        else (a + b) / 2
+    )
     assert_allclose(fit.mean[-2:], w @ means)
 
 

@@ -15,21 +15,27 @@ pytestmark = pytest.mark.slow
 RANGES = {"0.05 to 3": (0.05, 3), "5 to 100": (5, 100)}
 
 
-def three_against_three(effects, rng):
-    first, second = rng.normal(size=(2, 3, len(effects)))
+def three_against_three(effects, rng, spread=0.0):
+    """Estimates and errors, where the log of the true noise sd has this spread."""
+    first, second = rng.normal(size=(2, 3, len(effects))) * rng.lognormal(
+        0, spread, len(effects)
+    )
     se = np.sqrt((first.var(axis=0, ddof=1) + second.var(axis=0, ddof=1)) / 3)
     return effects + first.mean(axis=0) - second.mean(axis=0), se
 
 
 def test_estimated_errors_do_not_invent_effects():
     rng, rows = np.random.default_rng(1), []
-    for mixture in ("normal", "uniform", "halfuniform"):
-        samples = (three_against_three(np.zeros(6830), rng) for _ in range(100))
-        found = np.array([np.sum(ash(*data, df=4, mixture=mixture).lfsr < 0.05) for data in samples])
+    for mixture, spread in product(("normal", "uniform", "halfuniform"), (0, 0.5)):
+        samples = (three_against_three(np.zeros(6830), rng, spread) for _ in range(100))
+        found = np.array(
+            [np.sum(ash(*data, df=4, mixture=mixture).lfsr < 0.05) for data in samples]
+        )
         assert found.mean() <= 3
-        setting = f"pure noise, 3 against 3, {mixture}: any of 6,830 rows has lfsr < 0.05"
+        setting = (
+            f"pure noise, {mixture}, sd spread {spread:g}: any lfsr < 0.05 in 6,830"
+        )
         rows.append(rate("ash, df=4", setting, "size", 0.05, found > 0))
-        print(mixture, found.mean())
     record("shrinkage/calibration/noise", rows)
 
 
@@ -39,20 +45,31 @@ def test_effects_are_covered_and_signs_are_right():
         "80% null": lambda: (rng.random(3000) < 0.2) * rng.normal(scale=3, size=3000),
         "no nulls, t tails": lambda: rng.standard_t(3, 3000) * 2,
     }
-    for (name, draw), df in product(priors.items(), (None, 4)):
-        covered, wrong = [], []
+    for (name, draw), spread in product(priors.items(), (None, 0, 0.3, 0.8)):
+        covered, wrong, df = [], [], None if spread is None else 4
         for _ in range(100):
             effects = draw()
-            x, se = three_against_three(effects, rng) if df else (effects + rng.normal(size=3000), 1)
+            x, se = (
+                three_against_three(effects, rng)
+                if df
+                else (effects + rng.normal(size=3000), 1)
+            )
             fit = ash(x, se, df=df)
             called = fit.svalue < 0.05
             covered.append(coverage(fit.interval(), effects))
             wrong.append(np.mean(np.sign(effects[called]) != np.sign(fit.mean[called])))
-        method = "ash, df=4" if df else "ash"
+        method, name = (
+            ("ash, df=4", f"{name}, sd spread {spread:g}") if df else ("ash", name)
+        )
         rows.append(rate(method, f"3,000 effects, {name}", "coverage", 0.95, covered))
-        rows.append(rate(method, f"{name}: wrong signs at s-value < 0.05", "size", 0.05, wrong))
+        rows.append(
+            rate(method, f"{name}: wrong signs at s-value < 0.05", "size", 0.05, wrong)
+        )
     record("shrinkage/calibration/effects", rows)
-    assert all(r["rate"] > 0.9 if r["measure"] == "coverage" else r["rate"] < 0.055 for r in rows)
+    assert all(
+        r["rate"] > 0.9 if r["measure"] == "coverage" else r["rate"] < 0.055
+        for r in rows
+    )
 
 
 def test_rates_are_covered():
@@ -61,9 +78,19 @@ def test_rates_are_covered():
         covered = []
         for _ in range(30):
             rates, exposure = rng.gamma(3, size=1000), rng.choice([0.5, 2, 8], 1000)
-            fit = ash_poisson(rng.poisson(rates * exposure), exposure=exposure, link=link)
+            fit = ash_poisson(
+                rng.poisson(rates * exposure), exposure=exposure, link=link
+            )
             covered.append(coverage(fit.interval(), rates))
-        rows.append(rate("ash_poisson", f"1,000 gamma rates, {link} link", "coverage", 0.95, covered))
+        rows.append(
+            rate(
+                "ash_poisson",
+                f"1,000 gamma rates, {link} link",
+                "coverage",
+                0.95,
+                covered,
+            )
+        )
     record("shrinkage/calibration/rates", rows)
     assert min(row["rate"] for row in rows) > 0.9
 
@@ -73,19 +100,42 @@ def test_the_blend_beats_the_classic_recipe():
     for name, strength, noise in product(SIGNALS[:6], (1, 3, 7), ("known", "unknown")):
         truth = signal(name, 1024)
         truth *= strength / truth.std()
-        series, sd = truth + rng.normal(size=(8, 1024)), 1.0 if noise == "known" else None
+        series, sd = (
+            truth + rng.normal(size=(8, 1024)),
+            1.0 if noise == "known" else None,
+        )
         fits = [smooth_gaussian(y, sd=sd) for y in series]
         classic = [smooth_gaussian(y, sd=sd, method="smash").curve for y in series]
         ratio = mse([fit.curve for fit in fits], truth) / mse(classic, truth)
         covered = np.mean([coverage(fit.band(), truth) for fit in fits])
-        rows.append({"signal": name, "signal to noise": strength, "noise": noise, "ratio": ratio, "coverage": covered})
+        rows.append(
+            {
+                "signal": name,
+                "signal to noise": strength,
+                "noise": noise,
+                "ratio": ratio,
+                "coverage": covered,
+            }
+        )
     record("shrinkage/gaussian", rows)
     groups = pd.DataFrame(rows).groupby("noise")
     record(
         "shrinkage/calibration/gaussian",
-        [rate("smooth_gaussian", f"18 settings, {noise} noise", "coverage", 0.95, g.coverage) for noise, g in groups],
+        [
+            rate(
+                "smooth_gaussian",
+                f"18 settings, {noise} noise",
+                "coverage",
+                0.95,
+                g.coverage,
+            )
+            for noise, g in groups
+        ],
     )
-    assert groups.ratio.agg(geometric_mean).max() < 0.85 and groups.coverage.mean().min() > 0.9
+    assert (
+        groups.ratio.agg(geometric_mean).max() < 0.85
+        and groups.coverage.mean().min() > 0.9
+    )
 
 
 def test_the_default_beats_the_best_of_nine_in_other_settings():
@@ -96,16 +146,21 @@ def test_the_default_beats_the_best_of_nine_in_other_settings():
         rivals = {}
         for method in NINE:
             told = {"method": method, "nugget": 0 if method == "anscombe" else sigma}
-            curves = [smooth_counts(x, boundary="periodic", **told).median for x in series]
+            curves = [
+                smooth_counts(x, boundary="periodic", **told).median for x in series
+            ]
             rivals[method] = mse(curves, truth)
         fits, best = [smooth_counts(x) for x in series], min(rivals, key=rivals.get)
+        loops = [smooth_counts(x, boundary="periodic").median for x in series]
         rows.append(
             {
                 "signal": name,
                 "range": span,
                 "nugget": sigma,
                 "best rival": best,
-                "ratio": mse([fit.median for fit in fits], truth) / rivals[best],
+                "ratio": mse(loops, truth) / rivals[best],
+                "ratio, reflected": mse([fit.median for fit in fits], truth)
+                / rivals[best],
                 "estimate": np.mean([fit.nugget for fit in fits]),
                 "coverage": np.mean([coverage(fit.band(), truth) for fit in fits]),
             }
@@ -113,7 +168,16 @@ def test_the_default_beats_the_best_of_nine_in_other_settings():
     record("shrinkage/counts", table := pd.DataFrame(rows))
     record(
         "shrinkage/calibration/counts",
-        [rate("smooth_counts", f"14 settings, nugget {sigma:g}", "coverage", 0.95, g.coverage) for sigma, g in table.groupby("nugget")],
+        [
+            rate(
+                "smooth_counts",
+                f"14 settings, nugget {sigma:g}",
+                "coverage",
+                0.95,
+                g.coverage,
+            )
+            for sigma, g in table.groupby("nugget")
+        ],
     )
     assert len(table) >= 40 and geometric_mean(table.ratio) <= 0.6
     assert table.coverage.mean() >= 0.9
@@ -124,15 +188,26 @@ def test_bands_hold_with_exposures_and_gaps():
     designs = {
         "exposures over a hundredfold range": lambda: 10 ** rng.uniform(-1, 1, 1024),
         "half missing at random": lambda: rng.random(1024) < 0.5,
-        "a quarter missing in runs of 32": lambda: np.repeat(rng.permutation(32) >= 8, 32),
+        "a quarter missing in runs of 32": lambda: np.repeat(
+            rng.permutation(32) >= 8, 32
+        ),
         "exposure drifting a hundredfold": lambda: np.geomspace(0.1, 10, 1024),
     }
-    for (design, draw), (method, sigma) in product(designs.items(), [("vst", 0.5), ("smash", 0)]):
+    for (design, draw), (method, sigma) in product(
+        designs.items(), [("vst", 0.5), ("smash", 0)]
+    ):
         covered = []
         for name, span, _ in product(SIGNALS, RANGES, range(2)):
             truth, exposure = signal(name, 1024, *RANGES[span]), draw()
-            counts = rng.poisson(exposure * truth * rng.lognormal(sigma=sigma, size=1024))
-            covered.append(coverage(smooth_counts(counts, exposure=exposure, method=method).band(), truth))
+            counts = rng.poisson(
+                exposure * truth * rng.lognormal(sigma=sigma, size=1024)
+            )
+            covered.append(
+                coverage(
+                    smooth_counts(counts, exposure=exposure, method=method).band(),
+                    truth,
+                )
+            )
         rows.append(rate(f"smooth_counts, {method}", design, "coverage", 0.95, covered))
     record("shrinkage/calibration/exposures", rows)
     assert min(row["rate"] for row in rows) >= 0.9
@@ -143,24 +218,60 @@ def test_poisson_counts_are_rarely_given_a_nugget():
     for span, limits in RANGES.items():
         series = rng.poisson(signal("Sine", 512, *limits), size=(300, 512))
         found = [smooth_counts(x).nugget > 0 for x in series]
-        rows.append(rate("smooth_counts", f"a nugget is reported for Poisson rates of {span}", "size", 0.05, found))
+        rows.append(
+            rate(
+                "smooth_counts",
+                f"a nugget is reported for Poisson rates of {span}",
+                "size",
+                0.05,
+                found,
+            )
+        )
     record("shrinkage/calibration/nugget", rows)
     assert max(row["rate"] for row in rows) < 0.05
 
 
+@pytest.mark.filterwarnings("ignore:The mean curve implies")
 def test_a_gamma_nugget_of_the_same_variance():
     rng, rows = np.random.default_rng(8), []
     for span, sigma, law in product(RANGES, (0.25, 0.5, 1), ("log-normal", "gamma")):
         spread = np.expm1(sigma**2)
-        nugget = stats.gamma(1 / spread, scale=spread) if law == "gamma" else stats.lognorm(sigma, scale=np.exp(-(sigma**2) / 2))
+        nugget = (
+            stats.gamma(1 / spread, scale=spread)
+            if law == "gamma"
+            else stats.lognorm(sigma, scale=np.exp(-(sigma**2) / 2))
+        )
         runs = []
         for name, _ in product(SIGNALS, range(4)):
             mean = signal(name, 1024, *RANGES[span])
             fit = smooth_counts(rng.poisson(mean * nugget.rvs(1024, random_state=rng)))
             median = mean * nugget.median()
-            runs.append([fit.nugget, fit.median.sum() / median.sum(), fit.mean.sum() / mean.sum(), np.corrcoef(fit.mean, mean)[0, 1], coverage(fit.band(), median)])
-        names = ("estimate", "median / truth", "mean / truth", "correlation", "coverage")
-        rows.append({"range": span, "nugget": sigma, "law": law, **dict(zip(names, np.mean(runs, axis=0)))})
+            runs.append(
+                [
+                    fit.nugget,
+                    fit.median.sum() / median.sum(),
+                    fit.mean.sum() / mean.sum(),
+                    np.corrcoef(fit.mean, mean)[0, 1],
+                    coverage(fit.band(), median),
+                ]
+            )
+        names = (
+            "estimate",
+            "median / truth",
+            "mean / truth",
+            "correlation",
+            "coverage",
+        )
+        rows.append(
+            {
+                "range": span,
+                "nugget": sigma,
+                "law": law,
+                **dict(zip(names, np.mean(runs, axis=0))),
+            }
+        )
     record("shrinkage/gamma", table := pd.DataFrame(rows))
     moderate = table[table.nugget <= 0.5]
-    assert np.abs(moderate[["median / truth", "mean / truth"]] - 1).max(axis=None) < 0.06
+    assert (
+        np.abs(moderate[["median / truth", "mean / truth"]] - 1).max(axis=None) < 0.06
+    )
