@@ -36,7 +36,7 @@ def transformed_smooth(x: Floats, method: str) -> Curve:
         positive = np.maximum(x, 1e-5)
         y, v, back = np.log(positive), 1 / positive, unlog
     else:
-        offset, back = (3 / 8, unanscombe) if method == "anscombe" else (0, unroot)  # type: ignore[assignment]
+        offset, back = (3 / 8, unanscombe) if method == "anscombe" else (0, unroot)
         y, v = np.sqrt(x + offset), (x > 0) / 4
     fit = classic(y, v)[0]
     return Curve(fit.curve, fit.variance, back)

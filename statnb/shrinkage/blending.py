@@ -16,7 +16,9 @@ from .wavelets import Transform
 
 # %% ../../nbs/shrinkage/09_blending.ipynb #15042ae2
 def discounted(reflect: bool) -> Recipe:
-    return Recipe(null_weight=30.0, weight=0.5 if reflect else 1.0, decay=0.5**0.5)
+    return Recipe(
+        ratio=4.0, null_weight=30.0, weight=0.5 if reflect else 1.0, decay=0.5**0.5
+    )
 
 # %% ../../nbs/shrinkage/09_blending.ipynb #b60c719f
 def best_shares(residuals: Floats, totals: Floats, noise: float) -> Floats:
@@ -62,7 +64,7 @@ def sharpen(y: Floats, v: Floats, guide: Floats, first: Blend) -> Floats:
     jumps, corners, smooth = (
         gated(y, v, guide, name) for name in ("haar", "db2", "sym4")
     )
-    return first.shares @ np.array([jumps, corners, (first.smooth + smooth) / 2])
+    return first.shares @ np.array([jumps, corners, (first.smooth + smooth) / 2])  # type: ignore[no-any-return]
 
 # %% ../../nbs/shrinkage/09_blending.ipynb #595e5c6a
 def noise_variance(y: Floats, merged: Floats) -> Floats:

@@ -414,7 +414,7 @@ def ash(
 
     rows = standardize(estimates, pooled, dfs, as_number(mode, "mode"))
     prior = model.fit(rows, w)
-    check_fit(prior, w @ rows.measured)
+    check_fit(prior, w[measured].sum())
     return ShrunkenEffects(
         x=estimates,
         se=errors,

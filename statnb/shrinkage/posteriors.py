@@ -15,7 +15,7 @@ import numpy as np
 
 from ..core.checks import Floats
 from ..core.parallel import progress_bar
-from .components import Components
+from .components import Components, Within
 from .weights import fit_weights, mixture_problem
 
 # %% ../../nbs/shrinkage/03_posteriors.ipynb #08ab3a70
@@ -71,7 +71,7 @@ class Posterior:
         chance = (self.r[is_atom] * np.where(upper, atom > t, atom < t)).sum(axis=0)
         rest = slice(int(is_atom[0]), None)
         parts = replace(parts, low=parts.low[rest], high=parts.high[rest])
-        whole = self.within._make(part[rest] for part in self.within)
+        whole = Within(*(part[rest] for part in self.within))
         tails = parts.tail(t, upper, self.x, self.s, whole)
         return np.minimum(chance + (self.r[rest] * tails).sum(axis=0), 1)  # type: ignore[no-any-return]
 

@@ -171,10 +171,12 @@ def estimate_rate_mode(model: RateModel, data: Tally) -> float:
     candidates = np.quantile(
         estimates, shares, weights=data.times, method="inverted_cdf"
     )
-    pooled = max(data.times @ data.x, 0.5 * model.log_link) / (data.times @ data.s)
+    pooled = max(float(data.times @ data.x), 0.5 * model.log_link) / float(
+        data.times @ data.s
+    )
     # Many zeros can put the peak below every rough estimate.
     extra = np.log([pooled, pooled / 20]) if model.log_link else [pooled, pooled / 20]
-    precision = 0.1 / np.sqrt(data.times @ errors**-2)
+    precision = 0.1 / float(data.times @ errors**-2) ** 0.5
     return rate(best_mode(profile, np.r_[candidates, extra], precision))
 
 # %% ../../nbs/shrinkage/06_rates.ipynb #6e514f9b

@@ -59,9 +59,9 @@ def arrange(values: Any, x: Any, name: str) -> Layout:
     if x is None:
         rank = np.arange(len(labels))
         plottable = labels.dtype.kind in "iuf" and labels.is_monotonic_increasing
-        places = labels if plottable else pd.Index(rank)
+        index = labels if plottable else pd.Index(rank)
         return Layout(
-            rank, places, labels, name_of(places, "position"), name_of(values, name)
+            rank, index, labels, name_of(index, "position"), name_of(values, name)
         )
     axis = Axis.of(x, "x")
     places, rank = np.unique(axis.to_floats(x, "x"), return_inverse=True)
