@@ -36,13 +36,16 @@ def split_odds(
     for i in range(len(a)):
         left, right, N = a[i], b[i], a[i] + b[i]
         nudge[i] = 0.5 * (right == 0) - 0.5 * (left == 0)
-        added = 1.0 if left == 0 or right == 0 else 0.0
-        ratio = (
-            (left + added * f[i]) * (1 - f[i]) / ((right + added * (1 - f[i])) * f[i])
-        )
+        even = f[i] / (1 - f[i])
+        ratio = left / (right * even)
+        if left == 0:
+            ratio = 0.5 / (right * even + 0.5)
+        elif right == 0:
+            ratio = (left / even + 0.5) / 0.5
         per_N = 1 / N
         u = (1 + per_N) * (N + 2) / ((left + 1) * (right + 1))
         variance = u * (1 - 2 * per_N + u / 2) - u * u / 2 * (u - 4 * per_N)
+        variance += (1 / (f[i] * (1 - f[i])) - 4) * per_N
         known = (N > 0) & (f[i] > 0) & (f[i] < 1)
         odds[i], V[i] = ratio if known else 1.0, variance if known else np.inf
 

@@ -49,7 +49,7 @@ class Recipe(NamedTuple):
 def shrink_level(d: Floats, V: Floats, recipe: Recipe, level: int = 1) -> float:
     """Replace d by M and V by P. Returns the variance of the fitted prior."""
     if not 0 < V.min() <= V.max() < np.inf:
-        used = (V > 0) & (np.inf > V)
+        used = (V > 0) & np.isfinite(V)
         M, P = d[used], V[used]
         spread = shrink_level(M, P, recipe, level) if len(M) else 0.0
         d[:], V[V > 0] = 0, spread

@@ -105,7 +105,8 @@ def working_data(
     add_filtered(np.roll(g * ratio, -4), np.full(9, 1 / 9), 1, information)
     used = np.maximum(information, 0.25)
     y = table.psi(p) + g * (t - table.psi(expected)) / used
-    return y, table.nu(p) / used, information
+    own = np.maximum(g * ratio + used - information, used / 10)
+    return y, table.nu(p) * own / used**2, information
 
 # %% ../../nbs/shrinkage/13_stabilizing.ipynb #b2b10616
 def wandering(curve: Floats, informed: Bools) -> Any:

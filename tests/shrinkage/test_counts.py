@@ -44,6 +44,14 @@ def test_units_of_exposure_do_not_matter(method):
     assert_allclose(1e9 * other.median, fit.median, rtol=1e-3)
 
 
+def test_counts_with_large_exposures_do_not_become_spikes():
+    rng, truth = np.random.default_rng(0), signal("Sine", 2000, 1, 7)
+    exposure = 10 ** rng.uniform(-1, 1, 2000)
+    counts = rng.poisson(exposure * truth * rng.lognormal(sigma=0.6, size=2000))
+    fit = smooth_counts(counts, exposure=exposure)
+    assert np.abs(np.diff(np.log(fit.median))).max() < 0.1
+
+
 def test_nearly_equal_exposures_give_nearly_the_same_curve():
     exposure = 1 + 1e-9 * np.cos(np.arange(300))
     assert_allclose(
