@@ -16,7 +16,6 @@ from ..core.parallel import progress_bar
 from .multiscale import Curve
 from .rates import ash_poisson
 from .smash import FINE, classic, shrink_level
-from .wavelets import closed
 
 # %% ../../nbs/shrinkage/14_alternatives.ipynb #772d3c6a
 def unroot(t: Floats) -> Floats:
