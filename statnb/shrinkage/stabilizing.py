@@ -32,8 +32,8 @@ def unstabilize(t: Any, sigma: float) -> Any:
 def poisson_chances() -> tuple[Floats, Floats]:
     """Rates from 0 to 200, and the chance of each count from 0 to 319 at each."""
     rates, counts = np.r_[0, np.geomspace(1e-4, 200, 300)], np.arange(1.0, 320.0)
-    ratios: Floats = np.c_[np.exp(-rates), rates[:, None] / counts]
-    return rates, np.cumprod(ratios, axis=1)
+    ratios = np.c_[np.exp(-rates), rates[:, None] / counts]
+    return rates, np.cumprod(ratios, axis=1, dtype=np.float64)
 
 
 @cache
