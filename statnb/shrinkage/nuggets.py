@@ -113,4 +113,4 @@ def estimate_nugget(x: Floats, s: Floats) -> float:
         warn(
             "The nugget reached its limit of 2.5. Are there zeros that mean 'missing'?"
         )
-    return found.best
+    return float(found.best)
