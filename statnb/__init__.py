@@ -16,6 +16,7 @@ _SUB_PACKAGES = (
     "datasets",
     "events",
     "regression",
+    "shrinkage",
     "smoothing",
     "torus",
 )
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from statnb import datasets as datasets
     from statnb import events as events
     from statnb import regression as regression
+    from statnb import shrinkage as shrinkage
     from statnb import smoothing as smoothing
     from statnb import torus as torus
     from statnb.core.checks import StatnbWarning as StatnbWarning
