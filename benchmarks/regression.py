@@ -158,6 +158,6 @@ CASES = [
             lambda data: best_subset(data["x"], data["y"]).rss_by_size[1:],
             [Peer("R lmSubsets", "lmSubsets", LM_SUBSETS, within(1e-10, "RSS"), 2)],
         )
-        for p, true in [(40, 5), (40, 30), (50, 5), (50, 40)]
+        for p, true in [(40, 5), (40, 30), (50, 5), (50, 25)]
     ),
 ]

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..core.checks import Floats
 from ..smoothing.cross_validation import Bandwidth, derivative_factor
+from ..smoothing.driver import TOLERANCE
 from ..smoothing.estimator import monomials, term_of
 from ..smoothing.moments import Moments, product_terms, solve
 from statnb.smoothing.windows import (
@@ -86,6 +87,7 @@ def _on_a_grid(
     at: tuple[Floats, ...],
     h: list[Floats],
     smoother: Smoother,
+    tolerance: float,
 ) -> tuple[Floats, Any]:
     """The coefficients at every point of the grid `at`, and which can be trusted."""
     d, degree = len(at), smoother.degree
@@ -96,7 +98,9 @@ def _on_a_grid(
     ]
     s = np.column_stack(outer)
     scale = np.take(s, product_terms(d, degree).diagonal(), axis=1)
-    _, g, trusted = solve(Moments(s, np.zeros_like(scale), scale), d, smoother, 1e-11)
+    _, g, trusted = solve(
+        Moments(s, np.zeros_like(scale), scale), d, smoother, tolerance / 50
+    )
     g[~trusted] = 0
     if d == 1:
         return curves @ np.einsum("tk,ktj->tj", g, matrices[0]).T, trusted
@@ -122,6 +126,7 @@ def smooth(
     h: Floats,
     smoother: Smoother,
     neighbours: int = 0,
+    tolerance: float = TOLERANCE,
 ) -> Floats:
     """Each row of `curves`, smoothed at `targets`; windows span `neighbours` on each axis."""
     at, places = zip(*(np.unique(column, return_inverse=True) for column in targets.T))
@@ -133,7 +138,7 @@ def smooth(
             (Scatter.of(grid.points, y, None, grid.period) for y in curves),
         )
         fits = [
-            line.spread * rule.fit(line, at[0][:, None], smoother).value
+            line.spread * rule.fit(line, at[0][:, None], smoother, tolerance).value
             + line.centre * (not smoother.term)
             for line in lines
         ]
@@ -150,7 +155,7 @@ def smooth(
     shape = tuple(map(len, at))
     if np.prod(shape) <= 4 * len(targets):
         place = np.ravel_multi_index(places, shape)
-        values, trusted = _on_a_grid(grid, curves, at, widths, smoother)
+        values, trusted = _on_a_grid(grid, curves, at, widths, smoother, tolerance)
         values, left = np.take(values, place, axis=1), ~trusted[place]
     else:
         values, left = (

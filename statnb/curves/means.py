@@ -157,7 +157,7 @@ class MeanFunction(Result):
         ]
 
     def cv(self, bandwidth: Any = None, *, loss: str = "squared") -> float:
-        """The leave-one-curve-out loss, `"squared"` or `"sup"`, at this or another bandwidth."""
+        """The leave-one-curve-out loss, `"squared"` or `"sup"`, at any bandwidth."""
         _require_several(self._samples, "Cross-validation")
         loss = as_choice(loss, "loss", ("squared", "sup"))
         h = (
@@ -165,7 +165,9 @@ class MeanFunction(Result):
             if bandwidth is None
             else lengths(self._predictors, bandwidth, "bandwidth")
         )
-        return curve_out_score(self._grid, self._samples, self._smoother(0), loss)(h)
+        return curve_out_score(
+            self._grid, self._samples, self._smoother(0), loss, 1e-9
+        )(h)
 
     def summary(
         self, at: Any = None, *, confidence_level: float = 0.95
@@ -209,7 +211,8 @@ class MeanFunction(Result):
         return ax
 
     def _title(self) -> str:
-        return f"Local polynomial fit of {describe(self._subject, self._predictors, self._smoother(None))}"
+        quantity = describe(self._subject, self._predictors, self._smoother(None))
+        return f"Local polynomial fit of {quantity}"
 
     def _facts(self) -> dict[str, Any]:
         facts: dict[str, Any] = {"curves": [sample.curves for sample in self._samples]}
@@ -348,7 +351,8 @@ def _choose(
 
 def _fit(
     predictors: Predictors, grid: Grid, samples: list[Sample], subject: str,
-    derivative: Any, bandwidth: Any, degree: int | None, kernel: str, candidates: Any, progress: bool,
+    derivative: Any, bandwidth: Any, degree: int | None, kernel: str,
+    candidates: Any, progress: bool,
 ) -> MeanFunction:  # fmt: skip
     d, orders = len(grid.axes), derivative_orders(derivative, len(grid.axes))
     degree = as_integer(
@@ -358,7 +362,7 @@ def _fit(
     )
     if degree >= (fewest := min(map(len, grid.axes))):
         raise ValueError(
-            f"Degree {degree} needs {degree + 1} points on each axis of grid, but one has {fewest}."
+            f"Degree {degree} needs {degree + 1} points an axis; grid has {fewest}."
         )
     smoother = as_smoother(as_choice(kernel, "kernel", KERNELS), degree, orders)
     if isinstance(bandwidth, str):

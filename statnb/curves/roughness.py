@@ -142,9 +142,7 @@ def covariance_derivatives(
         [_one_sided_fit(x, residuals, t, h) for t in targets]
     )
     if (lost := np.isnan(gamma)).any():
-        warn(
-            f"{lost.sum()} of {len(lost)} estimates are NaN; the bandwidth must span more points."
-        )
+        warn(f"{lost.sum()} of {len(lost)} estimates are NaN; widen the bandwidth.")
     return CovarianceDerivatives(
         axis.from_floats(targets), gamma, d10, d01, d10 - d01, h, axis.label
     )

@@ -114,7 +114,8 @@ def _read_values(values: Any, name: str, shape: tuple[int, ...]) -> Floats:
         hint = " Pass its transpose." if curves.shape[:-1] == shape else ""
         wanted = ", ".join(map(str, shape))
         raise ValueError(
-            f"{name} must have shape (curves, {wanted}) to match grid, not {curves.shape}.{hint}"
+            f"{name} must have shape (curves, {wanted}) to match grid, "
+            f"not {curves.shape}.{hint}"
         )
     return curves
 
@@ -144,7 +145,8 @@ def read_curves(
         [(~np.isnan(t)).sum(axis=0) >= np.clip(len(t), 1, 2) for t in tables], axis=0
     )
     if not enough.all():
-        sparse = f"{' or '.join(groups)} has fewer than two values at {np.sum(~enough)} grid points"
+        names = " or ".join(groups)
+        sparse = f"{names} has fewer than two values at {np.sum(~enough)} grid points"
         if len(axes) > 1 or enough.sum() < 2:
             raise ValueError(f"{sparse}.")
         warn(f"{sparse}, which were left out.")

@@ -8,16 +8,16 @@ __all__ = ['cancer_cell_lines', 'cars', 'cholera', 'coal_disasters', 'coal_explo
            'school_absences', 'temperatures', 'women']
 
 # %% ../../nbs/datasets/index.ipynb #b4e6233d
-from .event_times import coal_disasters, ridgecrest
-from .proteins import protease_file, protein_torsions
-from .scatterplots import ethanol, motorcycle, temperatures
-from statnb.datasets.statnb.datasets.effects_and_counts import (
+from statnb.datasets.effects_and_counts import (
     cancer_cell_lines,
     cholera,
     coal_explosions,
     melanoma_deaths,
     melanoma_genes,
 )
+from .event_times import coal_disasters, ridgecrest
+from .proteins import protease_file, protein_torsions
+from .scatterplots import ethanol, motorcycle, temperatures
 from .tables import cars, insurance_claims, school_absences, women
 
 # %% ../../nbs/datasets/index.ipynb #2538b96b

@@ -38,7 +38,9 @@ def blocks(x: Floats, shift: Floats | None) -> Iterator[tuple[slice, Floats]]:
         if shift is None:
             yield rows, x[rows]
         else:
-            block = np.empty((len(x[rows]), len(shift) + 1), order="F")
+            block = np.empty(
+                (len(x[rows]), len(shift) + 1), order="F" if np.isfortran(x) else "C"
+            )
             block[:, 0] = 1
             np.subtract(x[rows], shift, out=block[:, 1:])
             yield rows, block
@@ -97,11 +99,14 @@ def triangulate(
 # %% ../../nbs/regression/01_least_squares.ipynb #193ec917
 def restrict(full: Triangle, columns: Ints) -> tuple[Triangle, Ints]:
     """The triangle of the given columns, less any that are aliased, and those it kept."""
-    kept, r, z = np.asarray(columns, np.int64), full.r[:, columns], full.z
+    kept, r, z = np.asarray(columns, np.int64), full.r[:, columns], full.z.copy()
     sound = 0  # So many leading columns are known to be triangular and independent.
     while sound < len(kept):
-        q, lower = np.linalg.qr(r[sound:, sound:], mode="complete")
-        r[sound:, sound:], z = lower, np.vstack([z[:sound], q.T @ z[sound:]])
+        packed, factors = lapack.dgeqrf(r[sound:, sound:])[:2]
+        z[sound:] = lapack.dormqr(
+            "L", "T", packed, factors, z[sound:], 64 * z.shape[1]
+        )[0]
+        r[sound:, sound:] = np.triu(packed)
         is_weak = np.abs(r.diagonal()) <= full.noise[kept]
         sound = int(is_weak.argmax()) if is_weak.any() else len(kept)
         # Any later column with nothing left below this row is aliased as well.

@@ -35,20 +35,23 @@ def _root(models: Models) -> tuple[Floats, Floats, float]:
     return rows, both[:size, size], float(full.rss[0] + both[size, size] ** 2)
 
 # %% ../../nbs/regression/07_subsets.ipynb #71800ce7
+# These kernels allocate nothing, so numba need not count references to their arrays.
+_kernel = compiled(fastmath=True, _nrt=False, forceinline=True)
+
+
 class _Stack(NamedTuple):
     rows: Floats  # (depth, row, coordinate), with z as one more row
     terms: Ints  # (depth, row): the term that each row belongs to
-    overlap: (
-        Floats  # (depth, row, row): running sums of the rows' absolute inner products
-    )
-    price: Floats  # (depth, row): the squared projection of z on the row
+    overlap: Floats  # (depth, row, row): running sums for the bound below
+    along: Floats  # (depth, row): the projection of z on the row
+    ranking: Ints  # (depth, row): the rows in the order of their last shares
     counts: (
         Ints  # (depth, 4): free rows, next row to branch on, model's size, model's mask
     )
     rss: Floats  # (depth,)
 
 
-@compiled(fastmath=True, inline="always")
+@_kernel
 def _dot(a: Floats, i: int, j: int, length: int) -> float:
     total = 0.0
     for c in range(length):
@@ -56,16 +59,21 @@ def _dot(a: Floats, i: int, j: int, length: int) -> float:
     return total
 
 
-@compiled(fastmath=True, inline="always")
+@_kernel
+def _subtract(a: Floats, i: int, j: int, times: float, length: int) -> None:
+    for c in range(length):
+        a[i, c] -= times * a[j, c]
+
+
+@_kernel
 def _remove(a: Floats, i: int, j: int, length: int) -> float:
     """Take from row i its part along the unit row j, and return that part's size."""
     along = _dot(a, i, j, length)
-    for c in range(length):
-        a[i, c] -= along * a[j, c]
+    _subtract(a, i, j, along, length)
     return along
 
 
-@compiled(fastmath=True, inline="always")
+@_kernel
 def _normalise(a: Floats, i: int, length: int) -> float:
     size = np.sqrt(_dot(a, i, i, length))
     for c in range(length):
@@ -73,13 +81,13 @@ def _normalise(a: Floats, i: int, length: int) -> float:
     return float(size)
 
 # %% ../../nbs/regression/07_subsets.ipynb #a5bc01a6
-@compiled(fastmath=True)
+@_kernel
 def _sort_by_price(
     work: Floats,
     terms: Ints,
     count: int,
     length: int,
-    price: Floats,
+    along: Floats,
     order: Ints,
     keys: Floats,
 ) -> None:
@@ -89,8 +97,8 @@ def _sort_by_price(
         for j in range(first, i):
             _remove(work, i, j, length)
         _normalise(work, i, length)
-        price[i] = _dot(work, i, z, length) ** 2
-        total += price[i]
+        along[i] = _dot(work, i, z, length)
+        total += along[i] ** 2
         if i + 1 == count or terms[i + 1] != terms[i]:
             for row in range(first, i + 1):
                 place = row
@@ -101,7 +109,7 @@ def _sort_by_price(
             first, total = i + 1, 0.0
 
 # %% ../../nbs/regression/07_subsets.ipynb #1d48fea3
-@compiled
+@_kernel
 def _record(
     rss: float, size: int, mask: int, needs: Ints, best: Floats, masks: Ints
 ) -> None:
@@ -112,9 +120,9 @@ def _record(
         best[size], masks[size] = rss, mask
 
 
-@compiled(fastmath=True)
+@_kernel
 def _open_node(
-    stack: _Stack, depth: int, work: Floats, terms: Ints, price: Floats, order: Ints,
+    stack: _Stack, depth: int, work: Floats, terms: Ints, order: Ints,
     length: int, needs: Ints, best: Floats, masks: Ints,
 ) -> None:  # fmt: skip
     """Store the sorted rows in `work` as the node at `depth`."""
@@ -123,52 +131,66 @@ def _open_node(
         stack.counts[depth, 2],
         stack.counts[depth, 3],
     )
-    rows, overlap, z, rss = (
-        stack.rows[depth],
-        stack.overlap[depth],
-        len(work) - 1,
-        stack.rss[depth],
-    )
+    rows, z, rss = stack.rows[depth], len(work) - 1, stack.rss[depth]
     for i in range(count):
-        stack.terms[depth, i], stack.price[depth, i] = terms[order[i]], price[order[i]]
-        for j in range(i):
-            rows[i, j] = _remove(work, order[i], order[j], length)
-        rows[i, i] = _normalise(work, order[i], length)
+        stack.terms[depth, i], rows[i, i] = (
+            terms[order[i]],
+            _normalise(work, order[i], length),
+        )
         for j in range(i + 1, count):
-            rows[i, j] = 0.0
+            rows[j, i], rows[i, j] = _dot(work, order[j], order[i], length), 0.0
+        for j in range(i + 1, count):
+            _subtract(work, order[j], order[i], rows[j, i], length)
         rows[z, i] = _remove(work, z, order[i], length)
         rss += rows[z, i] ** 2
         if i + 1 == count or terms[order[i + 1]] != terms[order[i]]:
             mask &= ~(1 << terms[order[i]])
             _record(rss, size - i - 1, mask, needs, best, masks)
+
+# %% ../../nbs/regression/07_subsets.ipynb #6b9515b1
+@_kernel
+def _store_overlaps(
+    stack: _Stack, depth: int, work: Floats, along: Floats, order: Ints, length: int
+) -> None:
+    """Keep gamma for each leading run of the rows, since a child has only such a run."""
+    count, overlap = stack.counts[depth, 0], stack.overlap[depth]
+    for i in range(count):
+        stack.along[depth, i], stack.ranking[depth, i] = along[order[i]], i
         for j in range(i + 1):
-            overlap[i, j] = overlap[j, i] = abs(_dot(rows, i, j, j + 1))
+            product = (
+                _dot(work, order[i], order[j], length)
+                * along[order[i]]
+                * along[order[j]]
+            )
+            overlap[i, j] = overlap[j, i] = max(product, 0.0)
     for i in range(1, count):
         for j in range(count):
             overlap[i, j] += overlap[i - 1, j]
 
-# %% ../../nbs/regression/07_subsets.ipynb #6b9515b1
-@compiled
+
+@_kernel
 def _is_promising(
     stack: _Stack, depth: int, start: int, stop: int, best: Floats, shares: Floats
 ) -> bool:
     """Whether to visit the child that drops rows `start` to `stop`."""
-    own, added = 0.0, 0.0
+    own, added, size = 0.0, 0.0, stack.counts[depth, 2] - (stop - start)
     for i in range(stop):
-        share = stack.price[depth, i] / stack.overlap[depth, stop - 1, i]
-        if i >= start:
-            own, added = own + stack.price[depth, i], added + share
-        else:
-            place = i
-            while place and shares[place - 1] > share:
-                shares[place] = shares[place - 1]
-                place -= 1
-            shares[place] = share
-    size = stack.counts[depth, 2] - (stop - start)
+        shares[i] = stack.along[depth, i] ** 4 / (
+            stack.overlap[depth, stop - 1, i] + 1e-300
+        )
+    for i in range(start, stop):
+        own, added = own + stack.along[depth, i] ** 2, added + shares[i]
+    ranking = stack.ranking[depth]  # The last child left it nearly in order.
+    for i in range(1, start):
+        row, place = ranking[i], i
+        while place and shares[ranking[place - 1]] > shares[row]:
+            ranking[place] = ranking[place - 1]
+            place -= 1
+        ranking[place] = row
     for more in range(start):  # The model that drops all the free rows is known.
         if stack.rss[depth] + max(own, added) < best[size - more] * (1 - 1e-12):
             return True
-        added += shares[more]
+        added += shares[ranking[more]]
     return False
 
 # %% ../../nbs/regression/07_subsets.ipynb #f28f716c
@@ -179,11 +201,11 @@ def _search(
     """Visit up to `budget` nodes. Returns the depth reached, -1 at the end, and the count."""
     z, counts, visited = stack.rows.shape[1] - 1, stack.counts, 0
     work, terms, order = (
-        np.zeros((z + 1, z)),
+        np.zeros((z + 1, z + 16)),
         np.zeros(z, np.int64),
         np.zeros(z, np.int64),
     )
-    price, scratch = np.zeros(z), np.zeros(z)
+    along, scratch = np.zeros(z), np.zeros(z)
     while depth >= 0 and visited < budget:
         start = stop = counts[depth, 1]
         if start > counts[depth, 0] or start == counts[depth, 0] and depth > 0:
@@ -199,25 +221,30 @@ def _search(
         if depth and not _is_promising(stack, depth, start, stop, best, scratch):
             continue
 
-        for c in range(stop):
-            work[z, c] = stack.rows[depth, z, c]
-            terms[c] = stack.terms[depth, c]
-            for i in range(stop):
-                work[i, c] = stack.rows[depth, i, c]
+        length = (stop + 15) // 16 * 16  # Zeros fill the processor's last vectors.
+        for i in range(stop + 1):
+            row = i if i < stop else z
+            for c in range(stop):
+                work[row, c] = stack.rows[depth, row, c]
+            for c in range(stop, length):
+                work[row, c] = 0.0
+        for i in range(stop):
+            terms[i] = stack.terms[depth, i]
         rss, mask = stack.rss[depth], counts[depth, 3]
         for j in range(start, stop):
-            rss += _remove(work, z, j, stop) ** 2
+            rss += _remove(work, z, j, length) ** 2
             mask &= ~(1 << terms[j])
             for i in range(start):
-                _remove(work, i, j, stop)
+                _remove(work, i, j, length)
 
         size = counts[depth, 2] - (stop - start)
         depth, visited = depth + 1, visited + 1
         counts[depth, 0], counts[depth, 1], counts[depth, 2] = start, 0, size
         counts[depth, 3], stack.rss[depth] = mask, rss
         _record(rss, size, mask, needs, best, masks)
-        _sort_by_price(work, terms, start, stop, price, order, scratch)
-        _open_node(stack, depth, work, terms, price, order, stop, needs, best, masks)
+        _sort_by_price(work, terms, start, length, along, order, scratch)
+        _store_overlaps(stack, depth, work, along, order, length)
+        _open_node(stack, depth, work, terms, order, length, needs, best, masks)
     return depth, visited
 
 # %% ../../nbs/regression/07_subsets.ipynb #3b732fd9
@@ -234,10 +261,17 @@ def search_subsets(
         np.zeros((levels, size), np.int64),
         np.zeros((levels, size, size)),
         np.zeros((levels, size)),
+        np.zeros((levels, size), np.int64),
         np.zeros((levels, 4), np.int64),
         np.zeros(levels),
     )
-    stack.rows[0, :size], stack.rows[0, size], stack.rss[0] = _root(models)
+    rows, z, rss = _root(models)
+    unit = np.hypot(np.linalg.norm(z), np.sqrt(rss)) or 1.0
+    stack.rows[0, :size], stack.rows[0, size], stack.rss[0] = (
+        rows,
+        z / unit,
+        rss / unit**2,
+    )
     stack.terms[0] = np.repeat(np.arange(len(widths)), widths)
     stack.counts[0] = size, size, size, 2 ** len(widths) - 1
 
@@ -302,7 +336,7 @@ def best_subset(
     weights: Any = None,
     intercept: bool = True,
     nan_policy: str = "raise",
-    max_nodes: int = 10_000_000,
+    max_nodes: int = 20_000_000,
     progress: bool = True,
 ) -> SubsetSelection:
     """Find the best linear model of each size, and choose among them.

@@ -1,0 +1,87 @@
+"""Mean curves. No package offers the method, so the peer is refitting for each curve."""
+
+import numpy as np
+
+from benchmarks.cases import Case, Peer, within
+from statnb.curves import covariance_derivatives, mean_function, roughness_test
+
+CANDIDATES = np.linspace(0.02, 0.2, 10)
+
+
+def curves(n, points):
+    def data(scale):
+        rng, x = np.random.default_rng(n), np.linspace(0, 1, points)
+        paths = rng.normal(0, points**-0.5, (n * scale, points)).cumsum(axis=1)
+        return {"x": x, "Y": np.cos(9 * x) + paths + rng.normal(0, 0.3, paths.shape)}
+
+    return data
+
+
+def images(scale):
+    rng, x = np.random.default_rng(0), np.linspace(0, 1, 100)
+    noise = rng.normal(0, 0.3, (20 * scale, 100, 100))
+    return {"x": x, "Y": np.outer(np.cos(7 * x), np.sin(5 * x)) + noise}
+
+
+def by_refitting(data):
+    def score(h):
+        errors = [
+            y - mean_function(x, np.delete(Y, i, axis=0).mean(axis=0), bandwidth=h)(x)
+            for i, y in enumerate(Y)
+        ]
+        return np.mean(np.square(errors))
+
+    x, Y = data["x"], data["Y"]
+    return min(CANDIDATES, key=score)
+
+
+def slope_with_band(data):
+    return mean_function(data["x"], data["Y"], derivative=1).band(data["x"])
+
+
+CASES = [
+    Case(
+        "Leave one curve out, 200 curves of 200 points, 10 bandwidths",
+        curves(200, 200),
+        lambda data: (
+            mean_function(data["x"], data["Y"], candidates=CANDIDATES).bandwidth
+        ),
+        [
+            Peer(
+                "refitting once a curve",
+                "statnb",
+                by_refitting,
+                within(0, "bandwidths"),
+                50,
+            )
+        ],
+        growth_limit=15,
+    ),
+    Case(
+        "Default slope and band, 200 curves of 200 points",
+        curves(200, 200),
+        slope_with_band,
+        growth_limit=15,
+    ),
+    Case(
+        "Default slope and band, 20 curves of 5,000 points",
+        curves(20, 5000),
+        slope_with_band,
+    ),
+    Case(
+        "Default partial derivative, 20 images of 100 × 100",
+        images,
+        lambda data: mean_function((data["x"],) * 2, data["Y"], derivative=(1, 0))(
+            [0.5, 0.5]
+        ),
+    ),
+    Case(
+        "Roughness test and covariance, 200 curves of 200 points",
+        curves(200, 200),
+        lambda data: (
+            roughness_test(data["x"], data["Y"]).pvalue,
+            covariance_derivatives(data["x"], data["Y"], bandwidth=0.2).gap,
+        ),
+        growth_limit=15,
+    ),
+]
