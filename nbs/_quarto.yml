@@ -22,6 +22,11 @@ website:
     contents:
       - {text: Home, href: index.ipynb}
       - {section: Smoothing, contents: "smoothing/*.ipynb"}
+      - {section: Mean curves, contents: "curves/*.ipynb"}
+      - {section: Regression, contents: "regression/*.ipynb"}
+      - {section: Shrinkage, contents: "shrinkage/*.ipynb"}
+      - {section: Event times, contents: "events/*.ipynb"}
+      - {section: Angles, contents: "torus/*.ipynb"}
       - performance.qmd
       - calibration.qmd
       - {section: API reference, contents: "reference/*.qmd"}

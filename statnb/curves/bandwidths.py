@@ -63,7 +63,9 @@ def narrowest(grid: Grid, smoother: Smoother) -> Floats:
         if np.isfinite(period):
             at = np.r_[at, (axis[-1] + axis[0] + period) / 2 % period]
         least.append(grid.reach(r, at, max(smoother.degree + 1, 2)).max())
-    return np.array(least) * (1 / 3 if smoother.kernel.is_gaussian else 1.02)
+    return np.multiply(
+        least, 1 / 3 if smoother.kernel.is_gaussian else 1.02, dtype=float
+    )
 
 
 def best_bandwidth(

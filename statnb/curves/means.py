@@ -376,8 +376,10 @@ def _fit(
         h = lengths(predictors, bandwidth, "bandwidth")
         require(h <= grid.period, h, "bandwidth", "be no longer than the period")
     count = sum(len(sample.residuals) for sample in samples)
-    own = (float(h[0]), degree, orders[0]) if d == 1 else (h, degree, orders)
-    return MeanFunction(*own, kernel, count, grid, samples, predictors, subject)
+    width, order = (float(h[0]), orders[0]) if d == 1 else (h, orders)
+    return MeanFunction(
+        width, degree, order, kernel, count, grid, samples, predictors, subject
+    )
 
 # %% ../../nbs/curves/05_means.ipynb #e4b65287
 def mean_function(

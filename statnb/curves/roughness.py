@@ -290,16 +290,13 @@ def roughness_test(
     distances = pd.Index(
         step * powers[:, 1], name=f"distance in {predictors.axes[0].label}"
     )
-    numbers = (
-        t,
-        pvalue,
-        scale * slope,
-        scale * se,
-        sample.freedom,
-        holder_index(variogram),
-        distances[-1],
-    )
     return RoughnessTest(
-        *map(float, numbers),
-        pd.Series(unit * unit * variogram, distances, name="variogram"),
-    )  # type: ignore[call-arg, arg-type]
+        statistic=float(t),
+        pvalue=float(pvalue),
+        gap=float(scale * slope),
+        se=float(scale * se),
+        df=float(sample.freedom),
+        holder_index=holder_index(variogram),
+        scale=float(distances[-1]),
+        _variogram=pd.Series(unit * unit * variogram, distances, name="variogram"),
+    )

@@ -265,9 +265,8 @@ class CountFit(RegressionFit):
             raise ValueError(f"X has {len(eta)} rows but offset has {len(offset)}.")
         return eta + offset, rows
 
-    @cached_property
-    def _coefficients(self) -> Floats:
-        coef, se = RegressionFit._coefficients.func(self)
+    def _estimates_and_errors(self) -> Floats:
+        coef, se = super()._estimates_and_errors()
         coef = np.where(self._runaway, np.copysign(np.inf, self._runaway), coef)
         unknown = ~self._counts.responses.any(axis=1) & (self._runaway == 0)
         coef[unknown] = np.nan
@@ -282,7 +281,9 @@ class CountFit(RegressionFit):
         share = np.random.default_rng(0).random(y.shape)
         before, after = (np.array(tails(k, self._fitted, alpha)) for k in (y - 1, y))
         lower, upper = (before + share * (after - before)).clip(1e-300)
-        return np.where(lower < upper, special.ndtri(lower), -special.ndtri(upper))
+        return np.asarray(
+            np.where(lower < upper, special.ndtri(lower), -special.ndtri(upper))
+        )
 
     def _title(self) -> str:
         law = "Negative binomial" if self._counts.dispersed else "Poisson"
@@ -350,11 +351,13 @@ def _fit(
     loglik = fits.numbers[:, 0] - special.gammaln(responses + 1).sum(axis=1)
     alpha_se = np.where(alpha > 0, alpha * np.sqrt(covariance[:, -1, -1]), np.nan)
     own = (alpha, alpha_se, status, np.isin(status, ["converged", "poisson limit"]))
+    dispersion, error, state, converged = (
+        v[0].item() if problem.is_single else v for v in own
+    )
     return CountFit(
         problem.design.names, np.inf, estimate, problem.design, problem.responses,
         problem.is_single, fitted, responses.T - fitted, loglik, len(y),
-        *(values[0].item() if problem.is_single else values for values in own),
-        counts, fits, runaway,
+        dispersion, error, state, converged, counts, fits, runaway,
     )  # fmt: skip
 
 # %% ../../nbs/regression/10_count_models.ipynb #b75ea7a3

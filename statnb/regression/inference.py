@@ -34,7 +34,7 @@ class Estimate(NamedTuple):
 
     def variance(self, a: Floats) -> Floats:
         """The variance of a' theta: a row for each row of `a`, a column for each response."""
-        return np.vecdot(a @ self.covariance, a).T.clip(0)
+        return np.asarray(np.vecdot(a @ self.covariance, a)).T.clip(0)
 
     def coefficient_rows(self) -> Floats:
         """The `a` of each coefficient. The intercept takes the shift back."""
@@ -176,6 +176,9 @@ class RegressionFit(Result):
 
     @cached_property
     def _coefficients(self) -> Floats:
+        return self._estimates_and_errors()
+
+    def _estimates_and_errors(self) -> Floats:
         rows = self._estimate.coefficient_rows()
         size = np.hypot.reduce(rows, axis=1, initial=0.0)[
             :, None
@@ -246,9 +249,7 @@ def wald(estimate: Estimate, columns: Ints) -> tuple[Floats, int]:
         np.nan_to_num(tested.T @ estimate.covariance @ tested)
     )
     with np.errstate(all="ignore"):
-        parts = np.vecdot(
-            vectors, (theta.T @ tested)[..., None], axis=1
-        ) ** 2 / values.clip(0)
+        parts = np.vecdot(vectors.mT, (theta.T @ tested)[:, None]) ** 2 / values.clip(0)
     return parts.sum(axis=1) + 0 * estimate.covariance[:, 0, 0], q
 
 # %% ../../nbs/regression/03_inference.ipynb #0dda3679
@@ -288,7 +289,9 @@ class TermTest(Result):
             ax.set(xlabel="p-value", ylabel="responses")
             return ax
         law = (stats.f if len(self.df) == 2 else stats.chi2)(*self.df)
-        values = np.linspace(*law.ppf([0.1 if self.df[0] == 1 else 1e-4, 0.999]), 200)
+        values = np.linspace(
+            law.ppf(0.1 if self.df[0] == 1 else 1e-4), law.ppf(0.999), 200
+        )
         draw_curve(ax, values, law.pdf(values), label="null density")
         ax.axvline(self.statistic, color="C1", label="observed")
         ax.set(xlabel="statistic", ylabel="density")

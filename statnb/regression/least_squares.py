@@ -49,12 +49,16 @@ def blocks(x: Floats, shift: Floats | None) -> Iterator[tuple[slice, Floats]]:
 _Pairs = Iterable[tuple[Floats, Floats]]
 
 
+def _squares(columns: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->j", columns, columns))
+
+
 def _by_reflections(pairs: _Pairs, k: int, m: int) -> tuple[Floats, Floats, Floats]:
     r, z, rss = np.zeros((k, k)), np.zeros((k, m)), np.zeros(m)
     for x, y in pairs:
         r, vectors, factors, _ = lapack.dtpqrt(0, min(k, 8), r, x)
         z, rest, _ = lapack.dtpmqrt(0, vectors, factors, z, y, trans="T")
-        rss += np.vecdot(rest, rest, axis=0)
+        rss += _squares(rest)
     return r, z, rss
 
 # %% ../../nbs/regression/01_least_squares.ipynb #e312cb3a
@@ -66,7 +70,7 @@ def _by_cross_products(
         for x, y in pairs:
             xx += x.T @ x
             xy += x.T @ y
-            yy += np.vecdot(y, y, axis=0)
+            yy += _squares(y)
         r, failed = lapack.dpotrf(xx)
         lengths = np.sqrt(xx.diagonal())
         if failed or not 1e-100 < lengths.min() <= lengths.max() < 1e100:
@@ -74,7 +78,7 @@ def _by_cross_products(
     if lapack.dtrcon(r / lengths)[0] < 3e-3:
         return None
     z = solve_triangular(r, xy, trans="T")
-    rss = yy - np.vecdot(z, z, axis=0)
+    rss = yy - _squares(z)
     return (r, z, rss) if (rss > 1e-4 * yy).all() else None
 
 # %% ../../nbs/regression/01_least_squares.ipynb #2ebd71e0
@@ -113,5 +117,5 @@ def restrict(full: Triangle, columns: Ints) -> tuple[Triangle, Ints]:
         left = np.hypot.reduce(r[sound:], axis=0, initial=0.0) > full.noise[kept]
         left[: sound + 1] = np.arange(len(kept))[: sound + 1] < sound
         kept, r = kept[left], r[:, left]
-    rss = full.rss + np.vecdot(z[sound:], z[sound:], axis=0)
+    rss = full.rss + _squares(z[sound:])
     return Triangle(r[:sound], z[:sound], rss, full.noise[kept]), kept

@@ -191,7 +191,7 @@ def fit_linear(problem: Problem, cov: str, notes: dict[str, str]) -> LinearFit:
         adjusted = 1 - unexplained * (n - design.intercept) / (df or np.nan)
         loglik = -n / 2 * (np.log(2 * np.pi * rss / n) + 1)
     loglik += 0 if root is None else np.log(root[root > 0]).sum()
-    sigma, rss, r2, adjusted = (
+    sigma, total, r2, adjusted = (
         float(v[0]) if is_single else v
         for v in (variance**0.5, rss, 1 - unexplained, adjusted)
     )
@@ -205,7 +205,7 @@ def fit_linear(problem: Problem, cov: str, notes: dict[str, str]) -> LinearFit:
         loglik,
         n,
     )
-    return LinearFit(design.names, df, *shared, sigma, rss, r2, adjusted, root, notes)
+    return LinearFit(design.names, df, *shared, sigma, total, r2, adjusted, root, notes)
 
 # %% ../../nbs/regression/04_linear.ipynb #61e43105
 def ols(

@@ -98,7 +98,7 @@ def _single_moves(models: Models, active: Ints) -> Floats | None:
     """The criterion after adding or dropping each column; None if `active` is aliased."""
     full, k = models.triangle, len(active)
     order = np.r_[active, np.delete(np.arange(len(full.r)), active)]
-    both = np.linalg.qr(np.column_stack([full.r[:, order], full.z]), mode="r")
+    both = np.triu(lapack.dgeqrf(np.column_stack([full.r[:, order], full.z]))[0])
     if (np.abs(both.diagonal()[:k]) <= full.noise[active]).any():
         return None
     e, others = both[k:, -1], both[k:, k:-1]
@@ -193,7 +193,7 @@ class Selection(Result):
         """The criterion of each model in `summary`, with the chosen one marked."""
         ax, values = get_axes(ax), self._path.criterion
         ax.plot(values, "o-", markersize=4)
-        ax.plot(values.idxmin(), values.min(), "o", markersize=9, color="C1")
+        ax.plot(values.nsmallest(1), "o", markersize=9, color="C1")
         ax.locator_params(axis="x", integer=True)
         ax.set(xlabel=values.index.name or "step", ylabel=self.criterion.upper())
         return ax

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import solve_triangular
+from scipy.linalg import lapack, solve_triangular
 
 from ..core.checks import Floats, Ints, as_integer, warn
 from ..core.compiling import compiled
@@ -30,7 +30,7 @@ def _root(models: Models) -> tuple[Floats, Floats, float]:
     r = full.r[skip:, skip:] / np.where(lengths > full.noise[skip:], lengths, np.inf)
     size, both = len(r), np.column_stack([r, full.z[skip:]])
     ridge = np.eye(size + 1)[:size] * (1e-7 if is_aliased else 0)
-    both = np.linalg.qr(np.vstack([both, ridge, np.zeros(size + 1)]), mode="r")
+    both = np.triu(lapack.dgeqrf(np.vstack([both, ridge, np.zeros(size + 1)]))[0])
     rows = solve_triangular(both[:size, :size], np.eye(size))
     return rows, both[:size, size], float(full.rss[0] + both[size, size] ** 2)
 

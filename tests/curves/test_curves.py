@@ -52,7 +52,7 @@ def test_runners_bandwidth(runners, loss, key):
     assert_allclose(
         [fit.cv(h, loss=loss) for h in case["h_grid"]], case["expected"][key], 1e-8
     )
-    assert abs(mean_difference(*runners, **options).bandwidth - 5.5) < 0.25
+    assert abs(mean_difference(*runners, paired=True).bandwidth - 5.5) < 0.25
 
 
 def test_runners_covariance(runners):
@@ -177,7 +177,8 @@ def test_missing_values():
     assert_allclose(
         fit(X), least_squares(X, np.nanmean(gappy, axis=0), X, 0.1, 2, "epanechnikov")
     )
-    assert roughness_test(X, gappy).pvalue < 0.05
+    many = np.where(rng.random((2000, 60)) < 0.2, np.nan, brownian(rng, 2000, X))
+    assert_allclose(roughness_test(X, many).gap, 1, atol=0.2)
     gappy[1:, 7] = np.nan
     with pytest.warns(StatnbWarning, match="1 grid points"):
         assert np.isfinite(mean_function(X, gappy).band(X)).all()
