@@ -163,6 +163,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                             'statnb/curves/roughness.py'),
                                          'statnb.curves.roughness._centred': ( 'curves/roughness.html#_centred',
                                                                                'statnb/curves/roughness.py'),
+                                         'statnb.curves.roughness._enough_lags': ( 'curves/roughness.html#_enough_lags',
+                                                                                   'statnb/curves/roughness.py'),
                                          'statnb.curves.roughness._linear_terms': ( 'curves/roughness.html#_linear_terms',
                                                                                     'statnb/curves/roughness.py'),
                                          'statnb.curves.roughness._one_sided_fit': ( 'curves/roughness.html#_one_sided_fit',

@@ -150,20 +150,37 @@ def covariance_derivatives(
 # %% ../../nbs/curves/06_roughness.ipynb #01db7cff
 def _variograms(x: Floats, residuals: Floats, lags: int) -> tuple[Floats, Floats]:
     """Each curve's variogram, and each lag's mean powers of distance, in mean spacings."""
-    values, powers = np.empty((len(residuals), lags)), np.empty((lags, lags))
+    values, powers = np.empty((len(residuals), lags)), np.empty((lags, 5))
     for k in range(1, lags + 1):
         squares = (residuals[:, k:] - residuals[:, :-k]) ** 2
         pairs = np.sum(~np.isnan(squares), axis=1)
         values[:, k - 1] = np.nansum(squares, axis=1) / np.where(pairs, pairs, np.nan)
         distances = (x[k:] - x[:-k]) / np.diff(x).mean()
-        powers[k - 1] = np.vander(distances, lags, increasing=True).mean(axis=0)
+        powers[k - 1] = np.vander(distances, 5, increasing=True).mean(axis=0)
+    if np.sum(~np.isnan(values).any(axis=1)) < 3:
+        raise ValueError(
+            f"Y needs 3 curves that have pairs of values at all {lags} lags."
+        )
     return values, powers
 
 
-def _linear_terms(values: Floats, powers: Floats, degree: int) -> Floats:
-    design = powers[:, : degree + 1]
-    sizes = design.max(axis=0)
-    return np.asarray(values @ np.linalg.pinv(design / sizes)[1] / sizes[1])
+def _linear_terms(values: Floats, powers: Floats) -> Floats:
+    sizes = powers.max(axis=0)
+    return np.asarray(values @ np.linalg.pinv(powers / sizes)[1] / sizes[1])
+
+# %% ../../nbs/curves/06_roughness.ipynb #3b07177e
+def _enough_lags(x: Floats, residuals: Floats) -> int:
+    most = min(len(x) // 2, 400)
+    lags = min(10, most)
+    while lags < most:
+        values, powers = _variograms(x, residuals, lags)
+        terms = pd.Series(_linear_terms(values, powers))
+        rise = np.nanmean(values[:, -1] - values[:, 0]) / (lags - 1)
+        bends = pd.DataFrame(values @ np.linalg.qr(powers)[0][:, 2:4])
+        if rise >= 5 * terms.sem() or (bends.mean().abs() > 2.8 * bends.sem()).any():
+            break
+        lags = min(round(1.4 * lags), most)
+    return lags
 
 # %% ../../nbs/curves/06_roughness.ipynb #225c2dff
 def holder_index(variogram: Floats) -> float:
@@ -250,8 +267,8 @@ def roughness_test(
     grid, Y, blocks
         As for `mean_function`, with one axis.
     lags : int
-        How many grid steps the variogram spans, from 6 to 50. The default is 10, or half
-        the grid if that is less.
+        How many grid steps the variogram spans, at least 6. The default is 10, or
+        more if the noise would hide a gap, up to 400 or half the grid.
 
     Returns
     -------
@@ -267,24 +284,22 @@ def roughness_test(
     (x,), unit = line.axes, np.nanmax(np.abs(residuals)) or 1.0
     if len(x) < 12:
         raise ValueError(f"grid needs 12 points or more, but it has {len(x)}.")
-    lags = (
-        min(10, len(x) // 2)
-        if lags is None
-        else as_integer(lags, "lags", at_least=6, at_most=min(50, len(x) - 2))
+    residuals /= unit
+    lags = _enough_lags(x, residuals) if lags is None else lags
+    lags = as_integer(lags, "lags", at_least=6, at_most=len(x) - 2)
+    values, powers = _variograms(x, residuals, lags)
+    variogram, step = (
+        values[~np.isnan(values).any(axis=1)].mean(axis=0),
+        np.diff(x).mean(),
     )
-    values, powers = _variograms(x, residuals / unit, lags)
-    if np.sum(complete := ~np.isnan(values).any(axis=1)) < 3:
-        raise ValueError(
-            f"Y needs 3 curves that have pairs of values at all {lags} lags."
-        )
-
-    variogram, step = values[complete].mean(axis=0), np.diff(x).mean()
-    sample = as_sample(_linear_terms(values, powers, 4)[:, None], blocks, "Y")
+    sample = as_sample(_linear_terms(values, powers)[:, None], blocks, "Y")
     count, slope = len(sample.residuals), sample.mean[0]
     if count < 2:
         raise ValueError("blocks must hold two or more labels.")
     se = np.linalg.norm(sample.residuals) / np.sqrt(count * (count - 1))
-    allowance = max(variogram[3] - variogram[0], 0) / 3 / 50 + 1e-12 * variogram.max()
+    allowance = (
+        max(variogram[-1] - variogram[0], 0) / lags / 100 + 1e-12 * variogram.max()
+    )
     t, allowed = (slope / se, (slope - allowance) / se) if se else (0.0, -np.inf)
     pvalue, scale = special.stdtr(sample.freedom, -allowed), unit * unit / step
     distances = pd.Index(
@@ -296,7 +311,9 @@ def roughness_test(
         gap=float(scale * slope),
         se=float(scale * se),
         df=float(sample.freedom),
-        holder_index=holder_index(variogram),
+        holder_index=holder_index(
+            variogram[(stride := max(lags // 8, 1)) - 1 :: stride]
+        ),
         scale=float(distances[-1]),
         _variogram=pd.Series(unit * unit * variogram, distances, name="variogram"),
     )

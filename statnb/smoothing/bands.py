@@ -25,7 +25,7 @@ def corrected(
     kernel, degree, term = smoother
     order = monomials(dimension, degree)[term].sum()
     degree += 1 if (degree - order) % 2 else 2
-    richer, factor = Smoother(kernel, int(degree), term), 0.7 if order else 0.85
+    richer, factor = Smoother(kernel, int(degree), term), 0.75 if order else 0.85
     if isinstance(bandwidth, LocalBandwidth):
         return LocalBandwidth(factor * bandwidth.ladder, bandwidth.rung), richer
     neighbours = bandwidth.neighbours
@@ -112,6 +112,7 @@ def spread_at(
         cosines = np.concatenate(inner) / np.sqrt(total[1:]) / np.sqrt(total[:-1])
     if phi := noise.untilted:
         freedom = 1 / (1 / freedom + 2 * (1 + phi) / (1 - phi) / len(noise.variance))
+        freedom = np.maximum(freedom, 3)  # The expansion is too gloomy below this.
     angles = np.arccos(np.minimum(np.abs(np.nan_to_num(cosines)), 1))
     return Spread(np.sqrt(total) * derivative_factor(h, smoother), freedom, angles)
 

@@ -183,8 +183,9 @@ def direct_moments(
     x, y, weight = points.take(order)
     pairs, recipe = product_terms(x.shape[1], degree), _recipe(x.shape[1], 2 * degree)
     s, t = np.zeros((len(targets), len(recipe))), np.zeros((len(targets), len(pairs)))
-    arrays = map(np.ascontiguousarray, (x.T, y, weight, targets, h))
-    _sum_windows(*arrays, starts, stops, kernel.power, kernel.exponent, recipe, s, t)  # type: ignore[call-arg, arg-type]
+    x, targets, h = map(np.ascontiguousarray, (x.T, targets, h))
+    shape = kernel.power, kernel.exponent
+    _sum_windows(x, y, weight, targets, h, starts, stops, *shape, recipe, s, t)
     scale = np.take(s, pairs.diagonal(), axis=1)
     if kernel.is_gaussian:
         scale = 10 * scale + weight.min()

@@ -191,16 +191,24 @@ def serial_noise(points: Points) -> Noise | None:
     phi = min(phi + 9 * (1 + phi) / len(y), 0.99)  # Undo the tilt, to first order.
     # Near phi = 1 the model's variance can far exceed any that the residuals show.
     gain = min(1 / (1 - phi**2), 2 * np.mean(z**2) / variance.mean())
-    untilted = max(phi, _best(likelihood, _PHIS, tilt=0.0)[2])
+    # A correlation that outlasts a sixth of the series cannot be told from the curve.
+    untilted = max(phi, min(_best(likelihood, _PHIS, tilt=0.0)[2], 1 - 6 / len(y)))
     return Noise(gain * scale**2, np.full(len(y), float(window)), phi, curve, untilted)
 
 # %% ../../nbs/smoothing/09_noise.ipynb #4c8449dd
 def describe_noise(data: Scatter, fit: Fit) -> Noise:
     """The errors behind a fit at the distinct points: correlated if they seem so."""
     points, count = data.points, len(data.points.y)
-    residuals = np.nan_to_num(points.y - fit.value)
+    residuals, independent = (
+        np.nan_to_num(points.y - fit.value),
+        independent_noise(data, fit),
+    )
     if points.x.shape[1] == 1 and count >= 30 and np.ptp(points.y) > 0:
         is_busy = np.nansum(points.weight * fit.own) > count / 20
         if is_busy or _rank_autocorrelation(residuals) * np.sqrt(count) > 0.5:
-            return serial_noise(points) or independent_noise(data, fit)
-    return independent_noise(data, fit)
+            serial = serial_noise(points)
+            # Tied rows measure the noise directly, and the model may not claim less.
+            least = independent.variance.mean() / 2 if len(data.y) > 2 * count else 0
+            if serial and serial.variance.mean() >= least:
+                return serial
+    return independent

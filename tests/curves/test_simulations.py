@@ -121,6 +121,8 @@ def test_roughness_size_and_power():
         ("sines", 200, 0.0, X), ("sines", 200, 0.01, X[::2]), ("sines", 30, 0.05, UNEVEN),
         ("skewed", 30, 0.1, X), ("brownian", 30, 0.1, X), ("brownian", 30, 0.25, X),
         ("brownian", 30, 0.1, UNEVEN),
+        ("sines", 30, 0.5, X), ("sines", 200, 1.0, X), ("smooth", 30, 0.5, X),
+        ("brownian", 30, 0.25, np.linspace(0, 1, 400)),
     ]:  # fmt: skip
         rejected = [
             roughness_test(x, mean(x) + draw(rng, paths, n, noise, x)).pvalue < 0.05

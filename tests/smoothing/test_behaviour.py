@@ -175,6 +175,15 @@ def test_a_year_of_weather_is_smoothed_to_its_seasons():
     assert fit.df < 25 and fit.autocorrelation > 0.4
 
 
+@quietly
+@pytest.mark.parametrize("seed", range(8))
+def test_a_short_random_walk_gets_a_band_of_sane_width(seed):
+    y = np.random.default_rng(seed).normal(size=50).cumsum()
+    assert np.ptp(
+        local_polynomial(np.arange(50), y).band(np.arange(5, 45))
+    ) < 25 * np.ptp(y)
+
+
 def test_bands_allow_for_correlation_at_a_given_bandwidth_too():
     x, noise = np.linspace(0, 1, 2000), np.random.default_rng(0).normal(size=2000)
     widths = [
