@@ -189,4 +189,5 @@ def contract(*entries):
     def test_contract(entry, promise):
         promise(entry)
 
+    test_contract.entries = entries
     return test_contract

@@ -42,13 +42,17 @@ def signature(name: str, function: object) -> str:
     return f"```{{.python .signature}}\n{name}{inspect.Signature(parameters)}\n```"
 
 
-def members(cls: type) -> list[str]:
-    blocks = []
+def members(cls: type, public: set[str]) -> list[str]:
+    """A class's methods and properties. Those of a public base class are only linked."""
+    blocks, inherited = [], {}
     for name in dir(cls):
         owner = next(base for base in cls.__mro__ if name in vars(base))
         if name.startswith("_") and name != "__call__":
             continue
         if not owner.__module__.startswith("statnb"):
+            continue
+        if owner is not cls and owner.__name__ in public:
+            inherited.setdefault(owner.__name__, []).append(f"`{name}`")
             continue
         member = getattr(cls, name)
         if isinstance(member, property | cached_property):
@@ -56,10 +60,12 @@ def members(cls: type) -> list[str]:
         elif inspect.isroutine(member):
             call = "self" if name == "__call__" else f".{name}"
             blocks += [signature(call, member), docstring(member)]
+    for base, names in inherited.items():
+        blocks.append(f"From [`{base}`](#{base}): {', '.join(names)}.")
     return ["::: {.members}", *blocks, ":::"] if blocks else []
 
 
-def entry(name: str, thing: object) -> list[str]:
+def entry(name: str, thing: object, public: set[str]) -> list[str]:
     from statnb.core.results import Result
 
     blocks = [f"## `{name}` {{#{name}}}"]
@@ -71,7 +77,7 @@ def entry(name: str, thing: object) -> list[str]:
     if symbols := module_index["syms"].get(getattr(thing, "__module__", "")):
         page = next(iter(symbols.values()))[0].partition("#")[0]
         blocks.append(f"[Read the chapter](../{page})")
-    return blocks + (members(thing) if is_class else [])
+    return blocks + (members(thing, public) if is_class else [])
 
 
 def write_reference(folder: Path, packages: list[str]) -> None:
@@ -80,5 +86,5 @@ def write_reference(folder: Path, packages: list[str]) -> None:
         package = import_module(f"statnb.{name}")
         blocks = [f'---\ntitle: "statnb.{name}"\n---']
         for public in package.__all__:
-            blocks += entry(public, getattr(package, public))
+            blocks += entry(public, getattr(package, public), set(package.__all__))
         (folder / f"{name}.qmd").write_text("\n\n".join(blocks), encoding="utf-8")

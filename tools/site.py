@@ -56,7 +56,7 @@ def main(only: list[str]) -> None:
     write_reference(staged / "reference", packages)
     append(staged / "performance.qmd", measurements.performance())
     append(staged / "calibration.qmd", measurements.calibration())
-    for name in set(packages) - set(only or packages):
+    for name in set(packages) - set(only or packages) - {"core"}:
         shutil.rmtree(staged / name)
         (staged / f"reference/{name}.qmd").unlink()
 

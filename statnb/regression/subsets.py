@@ -45,9 +45,7 @@ class _Stack(NamedTuple):
     overlap: Floats  # (depth, row, row): running sums for the bound below
     along: Floats  # (depth, row): the projection of z on the row
     ranking: Ints  # (depth, row): the rows in the order of their last shares
-    counts: (
-        Ints  # (depth, 4): free rows, next row to branch on, model's size, model's mask
-    )
+    counts: Ints  # (depth, 5): free rows, next row to drop, size, mask, least open size
     rss: Floats  # (depth,)
 
 
@@ -169,17 +167,24 @@ def _store_overlaps(
 
 
 @_kernel
-def _is_promising(
+def _least_open_size(
     stack: _Stack, depth: int, start: int, stop: int, best: Floats, shares: Floats
-) -> bool:
-    """Whether to visit the child that drops rows `start` to `stop`."""
+) -> int:
+    """The least size at which dropping rows `start` to `stop` could pay, or -1."""
     own, added, size = 0.0, 0.0, stack.counts[depth, 2] - (stop - start)
+    for i in range(start, stop):
+        own += stack.along[depth, i] ** 2
+    # The model without all the cheaper rows is known, and what the parent ruled out stays so.
+    most = min(start - 1, size - stack.counts[depth, 4])
+    while most >= 0 and stack.rss[depth] + own >= best[size - most] * (1 - 1e-12):
+        most -= 1
+    if most < 0:
+        return -1
+
     for i in range(stop):
         shares[i] = stack.along[depth, i] ** 4 / (
             stack.overlap[depth, stop - 1, i] + 1e-300
         )
-    for i in range(start, stop):
-        own, added = own + stack.along[depth, i] ** 2, added + shares[i]
     ranking = stack.ranking[depth]  # The last child left it nearly in order.
     for i in range(1, start):
         row, place = ranking[i], i
@@ -187,11 +192,15 @@ def _is_promising(
             ranking[place] = ranking[place - 1]
             place -= 1
         ranking[place] = row
-    for more in range(start):  # The model that drops all the free rows is known.
+
+    least = -1
+    for i in range(start, stop):
+        added += shares[i]
+    for more in range(most + 1):
         if stack.rss[depth] + max(own, added) < best[size - more] * (1 - 1e-12):
-            return True
+            least = size - more
         added += shares[ranking[more]]
-    return False
+    return least
 
 # %% ../../nbs/regression/07_subsets.ipynb #f28f716c
 @compiled(fastmath=True)
@@ -218,7 +227,10 @@ def _search(
             stop += 1
         counts[depth, 1] = max(stop, start + 1)
         # Depth 0 holds the unsorted rows, and its one child drops nothing.
-        if depth and not _is_promising(stack, depth, start, stop, best, scratch):
+        least = (
+            _least_open_size(stack, depth, start, stop, best, scratch) if depth else 0
+        )
+        if least < 0:
             continue
 
         length = (stop + 15) // 16 * 16  # Zeros fill the processor's last vectors.
@@ -240,7 +252,7 @@ def _search(
         size = counts[depth, 2] - (stop - start)
         depth, visited = depth + 1, visited + 1
         counts[depth, 0], counts[depth, 1], counts[depth, 2] = start, 0, size
-        counts[depth, 3], stack.rss[depth] = mask, rss
+        counts[depth, 3], counts[depth, 4], stack.rss[depth] = mask, least, rss
         _record(rss, size, mask, needs, best, masks)
         _sort_by_price(work, terms, start, length, along, order, scratch)
         _store_overlaps(stack, depth, work, along, order, length)
@@ -262,7 +274,7 @@ def search_subsets(
         np.zeros((levels, size, size)),
         np.zeros((levels, size)),
         np.zeros((levels, size), np.int64),
-        np.zeros((levels, 4), np.int64),
+        np.zeros((levels, 5), np.int64),
         np.zeros(levels),
     )
     rows, z, rss = _root(models)
@@ -273,7 +285,7 @@ def search_subsets(
         rss / unit**2,
     )
     stack.terms[0] = np.repeat(np.arange(len(widths)), widths)
-    stack.counts[0] = size, size, size, 2 ** len(widths) - 1
+    stack.counts[0] = size, size, size, 2 ** len(widths) - 1, 0
 
     possible = {0}
     for width in widths:
