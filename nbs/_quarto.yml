@@ -21,12 +21,16 @@ website:
     collapse-level: 1
     contents:
       - {text: Home, href: index.ipynb}
+      - choosing.qmd
+      - gallery.qmd
       - {section: Smoothing, contents: "smoothing/*.ipynb"}
       - {section: Mean curves, contents: "curves/*.ipynb"}
       - {section: Regression, contents: "regression/*.ipynb"}
       - {section: Shrinkage, contents: "shrinkage/*.ipynb"}
       - {section: Event times, contents: "events/*.ipynb"}
       - {section: Angles, contents: "torus/*.ipynb"}
+      - translating.qmd
+      - machines.qmd
       - performance.qmd
       - calibration.qmd
       - {section: API reference, contents: "reference/*.qmd"}

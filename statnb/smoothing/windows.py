@@ -235,8 +235,9 @@ def weight_batches(
     order, starts, stops = window_slices(points.x, targets, reach)
     points, source = points.take(order), source[order]
     for rows, index in _batches(starts, stops, terms):
-        u = (points.x[index] - targets[rows, None]) / h[rows, None]
-        log_weight = np.log(points.weight[index]) + kernel.log(u).sum(axis=2)
+        with np.errstate(over="ignore"):
+            u = (points.x[index] - targets[rows, None]) / h[rows, None]
+            log_weight = np.log(points.weight[index]) + kernel.log(u).sum(axis=2)
         log_weight[index < 0] = -np.inf
         yield rows, source[index], *equivalent_weights(u, log_weight, degree, term)
 

@@ -30,7 +30,9 @@ def imported_by(path):
 
 @pytest.mark.parametrize("package", PACKAGES)
 def test_imports_keep_to_the_layers(package):
-    names = {n for path in ROOT.glob(f"statnb/{package}/*.py") for n in imported_by(path)}
+    names = {
+        n for path in ROOT.glob(f"statnb/{package}/*.py") for n in imported_by(path)
+    }
     ours = {name.split(".")[1] for name in names if name.startswith("statnb.")}
     assert ours <= {package, "core"} | MAY_ALSO_IMPORT.get(package, set())
     assert not {name.split(".")[0] for name in names} & {"nbdev", "fastcore", "IPython"}
@@ -47,16 +49,31 @@ def test_public_names_are_documented_and_hide_no_module(package):
 
 @pytest.mark.parametrize("package", PACKAGES)
 def test_every_result_type_is_under_the_contract(package):
-    public = [getattr(getattr(statnb, package), n) for n in getattr(statnb, package).__all__]
-    kinds = {k for k in public if inspect.isclass(k) and issubclass(k, Result)} - {Result}
+    public = [
+        getattr(getattr(statnb, package), n) for n in getattr(statnb, package).__all__
+    ]
+    kinds = {k for k in public if inspect.isclass(k) and issubclass(k, Result)} - {
+        Result
+    }
     if kinds:
-        entries = import_module(f"tests.{package}.test_contract").test_contract.entries
-        assert not {k for k in kinds if not any(isinstance(e.result, k) for e in entries)}
+        entries = [
+            entry
+            for path in ROOT.glob(f"tests/{package}/test_*.py")
+            if "test_contract = contract(" in path.read_text(encoding="utf-8")
+            for entry in import_module(
+                f"tests.{package}.{path.stem}"
+            ).test_contract.entries
+        ]
+        assert not {
+            k for k in kinds if not any(isinstance(e.result, k) for e in entries)
+        }
 
 
 def test_importing_the_root_loads_no_library():
     code = "import sys, statnb; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=ROOT, text=True
+    ).split()
     assert not {"numpy", "numba", "pandas", "matplotlib"} & set(loaded)
 
 
@@ -69,7 +86,10 @@ with event.install_recorder("numba:compile") as compiled:
     statnb.smoothing.local_polynomial(x, np.sin(9 * x), bandwidth=0.1)(x)
 print(len(compiled.buffer))
 """
-    runs = [subprocess.check_output([sys.executable, "-c", code], cwd=ROOT) for _ in range(2)]
+    runs = [
+        subprocess.check_output([sys.executable, "-c", code], cwd=ROOT)
+        for _ in range(2)
+    ]
     assert int(runs[1]) == 0
 
 
@@ -78,16 +98,24 @@ def prose_of(path):
     if path.suffix != ".ipynb":
         return text
     cells = json.loads(text)["cells"]
-    return "\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
+    return "\n".join(
+        "".join(c["source"]) for c in cells if c["cell_type"] == "markdown"
+    )
 
 
 def test_links_between_pages_lead_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("nbs/**/*.ipynb"), *ROOT.glob("nbs/**/*.qmd")]
+    pages = [
+        *ROOT.glob("*.md"),
+        *ROOT.glob("nbs/**/*.ipynb"),
+        *ROOT.glob("nbs/**/*.qmd"),
+    ]
     generated = {ROOT / "nbs/reference" / f"{package}.qmd" for package in PACKAGES}
     broken = [
         (str(page.relative_to(ROOT)), link)
         for page in pages
-        for link in re.findall(r"\]\(([\w./-]+\.(?:ipynb|qmd|md|png))[#)]", prose_of(page))
+        for link in re.findall(
+            r"\]\(([\w./-]+\.(?:ipynb|qmd|md|png))[#)]", prose_of(page)
+        )
         if not (target := (page.parent / link).resolve()).exists()
         and (target not in generated or page.suffix == ".md")
     ]

@@ -1,0 +1,54 @@
+"""Repeated work gives one answer, whether it runs here or on a Dask cluster."""
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from statnb import events, regression, torus
+
+pytestmark = pytest.mark.slow
+
+
+def bootstrap():
+    data = events.ExpHawkes(0.5, 0.5, 2).simulate((0, 200), rng=0)
+    fit = events.fit(events.ExpHawkes, data)
+    return events.goodness_of_fit(fit, n_resamples=199, rng=0).pvalue
+
+
+def responses():
+    rng = np.random.default_rng(0)
+    counts = rng.negative_binomial(2, 0.2, (120, 3000))
+    return regression.negative_binomial(rng.normal(size=120), counts).alpha
+
+
+def starts():
+    angles = np.random.default_rng(0).vonmises([[0, 1], [2, -2]] * 200, 8)
+    return torus.fit_mixture(angles, 3, n_starts=3).message_length
+
+
+@pytest.fixture(scope="module")
+def client():
+    from distributed import Client
+
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "worker_dashboard_address": None,
+    }
+    with Client(n_workers=2, threads_per_worker=1, **local) as client:
+        yield client
+
+
+@pytest.mark.parametrize("work", [bootstrap, responses, starts])
+def test_a_cluster_gives_the_same_answer(work, client):
+    def tasks_done():
+        return sum(
+            client.run(lambda dask_worker: dask_worker.state.executed_count).values()
+        )
+
+    before = tasks_done()
+    with joblib.parallel_config(backend="dask", n_jobs=-1):
+        on_cluster = work()
+    assert tasks_done() > before
+    assert_allclose(on_cluster, work(), rtol=1e-12)
