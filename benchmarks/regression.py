@@ -82,6 +82,7 @@ STEP_AIC = """
 table <- data.frame(x, y = y)
 AIC(stepAIC(lm(y ~ ., table), direction = "both", trace = 0))
 """
+HARDER = "With 40 true predictors of 50, either search runs for far longer than this."
 LM_SUBSETS = "deviance(lmSubsets(x, y), size = 2:(ncol(x) + 1))"
 
 CASES = [
@@ -157,6 +158,7 @@ CASES = [
             linear(1000, p, true),
             lambda data: best_subset(data["x"], data["y"]).rss_by_size[1:],
             [Peer("R lmSubsets", "lmSubsets", LM_SUBSETS, within(1e-10, "RSS"), 2)],
+            note=HARDER if (p, true) == (50, 25) else "",
         )
         for p, true in [(40, 5), (40, 30), (50, 5), (50, 25)]
     ),

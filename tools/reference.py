@@ -58,7 +58,7 @@ def members(cls: type, public: set[str]) -> list[str]:
         if isinstance(member, property | cached_property):
             blocks += [f"```{{.python .signature}}\n.{name}\n```", docstring(member)]
         elif inspect.isroutine(member):
-            call = "self" if name == "__call__" else f".{name}"
+            call = "instance" if name == "__call__" else f".{name}"
             blocks += [signature(call, member), docstring(member)]
     for base, names in inherited.items():
         blocks.append(f"From [`{base}`](#{base}): {', '.join(names)}.")
@@ -85,6 +85,7 @@ def write_reference(folder: Path, packages: list[str]) -> None:
     for name in packages:
         package = import_module(f"statnb.{name}")
         blocks = [f'---\ntitle: "statnb.{name}"\n---']
-        for public in package.__all__:
+        # Functions first: they are where a reader starts.
+        for public in sorted(package.__all__, key=lambda n: (n[0].isupper(), n)):
             blocks += entry(public, getattr(package, public), set(package.__all__))
         (folder / f"{name}.qmd").write_text("\n\n".join(blocks), encoding="utf-8")
