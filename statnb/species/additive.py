@@ -200,7 +200,7 @@ class AdditiveChain:
     ) -> None:
         self.prior, self.rng, self.is_additive = prior, rng, is_additive
         self.urns = starting_urns(len(counts), prior, rng)
-        self._pack(counts, rng.random(counts.shape[1]) < rng.random())
+        self._pack(counts, np.less(rng.random(counts.shape[1]), rng.random()))
 
     def _pack(self, counts: Ints, is_common: Bools) -> None:
         count = len(counts)

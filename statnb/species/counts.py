@@ -132,6 +132,8 @@ def _widened(counts: Any) -> Any:
         return np.repeat(counts.times, counts.species)
     if isinstance(counts, Mapping):
         return pd.Series(counts)
+    if isinstance(counts, list) and counts and isinstance(counts[0], tuple):
+        counts = pd.DataFrame(counts)
     if isinstance(counts, pd.Series) and counts.index.nlevels == 2:
         groups, species = map(counts.index.get_level_values, (0, 1))
         return count_table(groups, species, counts.to_numpy())
@@ -158,9 +160,9 @@ def as_table(counts: Any, allow_empty: bool = False) -> Table:
         names = column_labels(counts)
         groups = row_labels(counts)
         species = pd.RangeIndex(whole.shape[1]) if names is None else pd.Index(names)
-    seen = whole.any(axis=0)
-    if not seen.all():
-        whole, species = whole.compress(seen, axis=1), species[seen]
+    seen = np.flatnonzero(whole.any(axis=0))
+    if len(seen) < len(species):
+        whole, species = whole.take(seen, axis=1), species[seen]
     return Table(whole, groups, species, is_vector)
 
 # %% ../../nbs/species/01_counts.ipynb #fdd2c293
@@ -211,5 +213,6 @@ def check_singletons(pooled: Frequencies) -> None:
     if not pooled.seen(1) and (pooled.seen(2) >= 5 or pooled.distinct >= 20):
         warn(
             "No species was seen exactly once. If singletons were removed by denoising (DADA2 "
-            "and the like), so was the information on unseen species: predictions will be too low."
+            "and the like), so was the information on unseen "
+            "species: predictions will be too low."
         )

@@ -83,7 +83,7 @@ def _summed_density(
     uniforms: Floats,
     tables: Floats,
 ) -> tuple[float, Floats, int]:
-    """The log density, or NaN past the limit; the ratios, widened if need be; the width needed."""
+    """The log density (NaN past the limit), the widened ratios, and the width needed."""
     sigma, theta = point[0], math.exp(point[1])
     centre, spread = _frame(theta, sigma, n)
     log_v, shape = centre + spread * point[2], theta / sigma
@@ -210,7 +210,7 @@ def _update_pitman_yor(
 
 @compiled
 def _jump(rng: np.random.Generator) -> float:
-    """A symmetric step that is never tiny, since a tiny step costs as much as a useful one."""
+    """A symmetric step that is never tiny: that would cost as much as a useful one."""
     u = rng.random() - 0.5
     return u + math.copysign(0.75, u)
 

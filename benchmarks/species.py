@@ -1,0 +1,95 @@
+"""Fits, predictions and the bandit. species_samplers.py compares the paper's scripts."""
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.cases import Agreement, Case, Data, Peer, no_lower, within
+from statnb import species
+from statnb.datasets import seattle_pets
+from tools import ROOT
+
+TREES = ROOT.parent / "shared/data/species/panama_trees_4groups.csv"
+
+
+def community(individuals: int):
+    def data(scale: int) -> Data:
+        return {"counts": species.PitmanYor(50, 0.6).sample(individuals * scale, rng=7)}
+
+    return data
+
+
+def maximum(data: Data) -> float:
+    return species.fit_pitman_yor(data["counts"]).loglik
+
+
+def trees(scale: int) -> Data:
+    counts = pd.read_csv(TREES, index_col=0).T.to_numpy()
+    return {"counts": counts, "doubles": np.random.default_rng(0).random(10**7)}
+
+
+def pets(scale: int) -> Data:
+    records = seattle_pets()
+    return {"counts": species.count_table(records.animal, records.name).to_numpy()}
+
+
+def converges(data: Data) -> bool:
+    return species.fit(data["counts"], rng=7).converged
+
+
+def sorts(data: Data) -> None:
+    for _ in range(15):
+        np.sort(data["doubles"], kind="stable")
+
+
+def fit_and_predict(data: Data) -> float:
+    post = species.fit(data["counts"], rng=7)
+    return post.predict(data["counts"].sum(axis=1), rng=7).new.mean()
+
+
+def two_hundred_sizes(scale: int) -> Data:
+    return community(10**5)(scale) | {"sizes": np.linspace(500, 10**5, 200)}
+
+
+BNPVEGAN = 'logLik(ssm(counts, "PY"))'
+AS_LIKELY = no_lower("log-likelihood", 1e-4)
+CONVERGED = Agreement("a yardstick; our chains converged", lambda ours, _: ours)
+
+CASES = [
+    Case(
+        "Pitman-Yor fit, 1e4 individuals",
+        community(10**4),
+        maximum,
+        [Peer("ssm", "BNPvegan", BNPVEGAN, AS_LIKELY)],
+    ),
+    Case(
+        "Pitman-Yor fit, 1e6 individuals",
+        community(10**6),
+        maximum,
+        [Peer("ssm", "BNPvegan", BNPVEGAN, AS_LIKELY, 20)],
+        growth_limit=10,
+    ),
+    Case(
+        "Pitman-Yor fit, 3e7 individuals",
+        community(3 * 10**7),
+        maximum,
+        memory_limit_mb=300,
+    ),
+    Case(
+        "Rarefaction of 1e5 individuals to 200 sizes",
+        two_hundred_sizes,
+        lambda data: species.rarefaction(data["counts"], data["sizes"]),
+        [Peer("rarefy", "vegan", "rarefy(counts, sizes)", within(1e-8))],
+    ),
+    Case("Default posterior and prediction, 52,000 pets' names", pets, fit_and_predict),
+]
+if TREES.exists():
+    yardstick = Peer("15 stable sorts of 1e7 doubles", "numpy", sorts, CONVERGED, 1)
+    CASES.append(
+        Case(
+            "Default posterior, 41,688 trees",
+            trees,
+            converges,
+            [yardstick],
+            note="The peak memory includes the yardstick's 80 MB of doubles.",
+        )
+    )

@@ -1,0 +1,267 @@
+"""Forms of input, edge cases, and the promises that every result keeps."""
+
+import pickle
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from statnb import StatnbWarning, species
+from statnb.species import (
+    Additive,
+    Bandit,
+    Dirichlet,
+    Hierarchical,
+    Nested,
+    fit,
+    replay,
+)
+from statnb.species.priors import MODELS
+from tests.contract import AWKWARD_LABEL, Entry, contract
+
+COUNTS = np.array([[9, 4, 2, 1, 1, 0, 0, 1], [3, 0, 1, 0, 0, 6, 1, 2]])
+TABLE = pd.DataFrame(COUNTS, ["heath", "wood"], list("abcdefgh"))
+LONG = TABLE.stack().rename_axis(["site", "species"]).rename("n").reset_index()
+RECORDS = LONG.loc[LONG.index.repeat(LONG.n), ["site", "species"]]
+DP = Dirichlet(2.0)
+
+
+def quick(counts):
+    return fit(counts, model="hdp", rng=0)
+
+
+test_contract = contract(
+    Entry("fit", quick, {"counts": COUNTS}),
+    Entry(
+        "predict",
+        lambda counts: quick(counts).predict(20, draws=50, rng=0),
+        {"counts": COUNTS},
+    ),
+    Entry("fit_pitman_yor", species.fit_pitman_yor, {"counts": COUNTS[0]}),
+    Entry("observed_ties", species.observed_ties, {"counts": COUNTS}),
+)
+
+
+def test_a_replay_shows_itself():
+    run = replay(
+        {AWKWARD_LABEL: list("aabbcc"), "x": list("defgh")}, initial=2, steps=7, rng=0
+    )
+    assert run.discovered == 5 and run.summary().sampled.tolist() == [4, 3]
+    assert repr(pickle.loads(pickle.dumps(run))) == repr(run)
+    assert "<b>cost" not in run._repr_html_() and run.plot().has_data()
+
+
+def test_group_labels_stay_text():
+    table = TABLE.rename({"wood": AWKWARD_LABEL})
+    for result in (post := quick(table), post.predict(5), species.observed_ties(table)):
+        assert "<b>cost" not in result._repr_html_()
+        result.plot().figure.canvas.draw()
+    post.predict(5).plot(group=AWKWARD_LABEL).figure.canvas.draw()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        LONG,
+        RECORDS.sample(frac=1, random_state=0),
+        RECORDS.astype("category"),
+        RECORDS.value_counts(),
+        pl.DataFrame(RECORDS.to_dict("list")),
+        list(RECORDS.itertuples(index=False, name=None)),
+        TABLE.assign(absent=0),
+        species.count_table(RECORDS.site, RECORDS.species.map(ord)),
+    ],
+)
+def test_every_form_of_a_table(form):
+    pd.testing.assert_frame_equal(quick(form).summary(), quick(TABLE).summary())
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        Counter("aaaabbcd"),
+        [[4, 2, 1, 1]],
+        [[4], [2], [1], [1]],
+        species.Frequencies([2, 1, 4, 1, 0], [1, 1, 1, 1, 9]),
+    ],
+)
+def test_every_form_of_one_group(form):
+    assert (
+        species.fit_pitman_yor(form).loglik
+        == species.fit_pitman_yor([1, 0, 4, 2, 1]).loglik
+    )
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_order_does_not_matter(model):
+    one, other = (
+        fit(COUNTS, model=model, rng=1),
+        fit(COUNTS[::-1, ::-1], model=model, rng=2),
+    )
+    error = np.hypot(one.mc_error, other.mc_error[::-1])
+    assert (abs(one.discovery - other.discovery[::-1]) < 4 * error).all()
+    assert (
+        one.parameters().rhat.max() < 1.01
+        and one.parameters().effective_size.min() >= 400
+    )
+
+
+@pytest.mark.filterwarnings("ignore:.*ignores that these groups share")
+@pytest.mark.parametrize("model", MODELS)
+def test_one_more_draw_is_the_discovery_probability(model):
+    post = fit(COUNTS, model=model, rng=0)
+    new = post.predict([0, 1], draws=6000, rng=0).new
+    assert abs(new.mean() - post.discovery[1]) < 4 * new.std() / np.sqrt(6000)
+    assert_allclose(post._unseen.mean(axis=0), post.discovery, atol=0.012)
+    nothing = post.predict(0)
+    assert not nothing.summary().to_numpy().any()
+
+
+@pytest.mark.parametrize("model", ["hpy", "hdp", "+py", "+dp"])
+@pytest.mark.parametrize(
+    "counts",
+    [
+        [[5, 2, 1], [0, 0, 0]],
+        [[7], [3]],
+        [[1, 1, 0, 0], [0, 0, 1, 1]],
+        [[5, 2, 1, 1], [3, 1, 0, 0]],
+        [[1], [0]],
+        [[10**9, 10**5, 30, 1, 0], [10**6, 10**8, 0, 2, 1]],
+    ],
+    ids=[
+        "empty group",
+        "one species",
+        "singletons",
+        "subset",
+        "one individual",
+        "huge",
+    ],
+)
+def test_odd_tables(model, counts):
+    post = fit(counts, model=model, rng=0)
+    low, high = post.interval()
+    assert (
+        post.converged
+        and ((0 < post.discovery) & (post.discovery < 1) & (low <= high)).all()
+    )
+    future = post.predict(30, draws=200, rng=0)
+    assert_array_equal(
+        future.new, future.new_to_group.sum(axis=1) - future.new_shared(0, 1)
+    )
+    assert future.plot(group=1).has_data()
+
+
+def test_pairs_beyond_the_first_block_come_from_the_same_futures():
+    counts = np.zeros((20, 8), int)
+    counts[[17, 19]] = COUNTS
+    future = quick(counts).predict({17: 50, 19: 80}, draws=100, rng=0)
+    assert future.new_shared(19, 17).any()
+    assert_array_equal(
+        future.new, future.new_to_group.sum(axis=1) - future.new_shared(19, 17)
+    )
+
+
+def test_one_seed_gives_one_answer_for_any_workers():
+    alone, shared = (fit(COUNTS, rng=3, n_jobs=n) for n in (1, 2))
+    assert_array_equal(alone.discovery, shared.discovery)
+    assert_array_equal(
+        alone.predict(9, rng=1).new, shared.predict(9, rng=1, n_jobs=2).new
+    )
+
+
+def test_one_group_posterior_against_a_grid():
+    counts, n, k = COUNTS[0], 18, 6
+    a, sigma = (
+        x.ravel()
+        for x in np.meshgrid(np.linspace(-10, 8, 60), np.arange(0.01, 1, 0.02))
+    )
+    likelihood = [
+        species.PitmanYor(np.exp(x), s).log_eppf(counts) for x, s in zip(a, sigma)
+    ]
+    weights = np.exp(likelihood - (a - 2) ** 2 / 12.5)
+    exact = np.average((np.exp(a) + k * sigma) / (np.exp(a) + n), weights=weights)
+    post = fit(counts, model="py", effective_size=5000, rng=0)
+    assert abs(post.discovery[0] - exact) < 4 * post.mc_error[0]
+    assert_allclose(
+        species.fit_pitman_yor(counts).predict(1, rng=0).new.mean(), exact, atol=0.035
+    )
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_bandit_keeps_up_with_a_fresh_fit(model):
+    bandit = Bandit(TABLE * 0, policy=model, sweeps=3000, rng=0)
+    found = 0
+    for i, (site, name) in enumerate(RECORDS.sample(frac=1, random_state=0).to_numpy()):
+        found += bandit.update(site, name)
+        if i % 8 == 0:
+            assert bandit.suggest() in TABLE.index
+    assert found == 8
+    pd.testing.assert_frame_equal(
+        bandit.counts[TABLE.columns], TABLE, check_column_type=False
+    )
+    assert_allclose(
+        bandit.discovery, fit(TABLE, model=model, rng=0).discovery, atol=0.02
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: quick([[5, 2, 1]]), "Use model='dp'"),
+        (lambda: species.fit_pitman_yor([9]), "boundary"),
+        (lambda: species.fit_pitman_yor([1] * 30), "boundary"),
+        (lambda: species.fit_pitman_yor(np.arange(2, 40)), "DADA2"),
+        (lambda: quick(np.arange(2, 62).reshape(2, 30)), "DADA2"),
+        (lambda: quick(np.ones((60, 2))), "transpose"),
+        (lambda: fit(COUNTS, max_sweeps=32, rng=0), "did not converge"),
+        (lambda: fit(COUNTS, model="dp", rng=0).predict(3), "only new_to_group"),
+    ],
+)
+def test_doubts(call, words):
+    with pytest.warns(StatnbWarning, match=words):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: fit([[0.2, 0.8], [0.5, 0.5]]), "Proportions and normalised reads"),
+        (lambda: fit([[1, -1], [2, 2]]), r"counts\[0, 1\]"),
+        (lambda: fit([[0, 0], [0, 0]]), "no observations"),
+        (lambda: fit(COUNTS, model="ndp"), "model must be one of"),
+        (lambda: fit(COUNTS, prior="flat"), "prior must be one of"),
+        (
+            lambda: fit(
+                np.outer([1, 1], [10**7, 10**6, 10**5, 10**4, 1000, 100, 1]), rng=0
+            ),
+            "8192 tables",
+        ),
+        (lambda: species.count_table(["a", None], ["x", "y"]), r"groups\[1\]"),
+        (lambda: species.fit_pitman_yor(COUNTS), "one group"),
+        (lambda: species.rarefaction([3, 1], 5), "at most the 4"),
+        (lambda: species.PitmanYor(-0.5, 0.3), "concentration"),
+        (lambda: species.DirichletMultinomial(2, 1).discovery([1, 1, 1]), "3 species"),
+        (lambda: Additive(DP, DP, [0.5, 1.5]), r"weights\[1\]"),
+        (lambda: Additive(DP, DP, [0.5] * 3).log_peppf(COUNTS), "for 3 groups"),
+        (lambda: Hierarchical(DP, DP).log_peppf([[10**9, 1]]), "too large"),
+        (lambda: Hierarchical(DP, DP).log_peppf(np.full((8, 50), 9)), "too large"),
+        (
+            lambda: Additive(DP, DP, 0.5).log_peppf(np.kron(np.eye(3), np.arange(40))),
+            "too large",
+        ),
+        (lambda: Nested(DP, DP).log_peppf(np.eye(30)), "too large"),
+        (lambda: quick(TABLE).predict([1, 2, 3]), "m has 3 values"),
+        (lambda: quick(TABLE).predict({"bog": 3}), "bog"),
+        (lambda: quick(TABLE).predict(3).new_shared("wood", 1), "different"),
+        (lambda: Bandit(TABLE).update("bog", "a"), "bog"),
+        (lambda: Bandit(TABLE).update("wood", np.nan), "species"),
+        (lambda: replay(COUNTS, policy="oracle"), "population"),
+        (lambda: replay(COUNTS, initial=2), "steps"),
+    ],
+)
+def test_refusals(call, words):
+    with pytest.raises(ValueError, match=words):
+        call()
