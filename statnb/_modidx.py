@@ -1612,6 +1612,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'statnb/species/hierarchical.py'),
                                              'statnb.species.hierarchical._learn': ( 'species/hierarchical.html#_learn',
                                                                                      'statnb/species/hierarchical.py'),
+                                             'statnb.species.hierarchical._log_v_at': ( 'species/hierarchical.html#_log_v_at',
+                                                                                        'statnb/species/hierarchical.py'),
                                              'statnb.species.hierarchical._summed_density': ( 'species/hierarchical.html#_summed_density',
                                                                                               'statnb/species/hierarchical.py'),
                                              'statnb.species.hierarchical._sweeps': ( 'species/hierarchical.html#_sweeps',

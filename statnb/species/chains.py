@@ -42,7 +42,7 @@ def diagnose(draws: Floats) -> tuple[Floats, Floats]:
 
 # %% ../../nbs/species/14_chains.ipynb #71cbcf5f
 def watched(trace: Floats, model: str) -> Floats:
-    """Discovery probabilities, log concentrations, discounts and weights, each (chains, records)."""
+    """Discovery probabilities and then parameters, each as (chains, records)."""
     by_urn = trace.transpose(3, 2, 0, 1)
     urns = slice(-1 if model in ("dp", "py") else None)
     discounts = [by_urn[SIGMA, urns]] * model.endswith("py")
@@ -66,7 +66,7 @@ def start_chain(
 def advance(
     chain: Chain, records: int, thin: int, tuning: bool
 ) -> tuple[Floats, Floats]:
-    """Make `records * thin` sweeps, and return the urns and the latent state at each record."""
+    """Make `records * thin` sweeps; return the urns and the latent state at each record."""
     trace, latent = (
         np.empty((records, *chain.urns.shape)),
         np.empty((records, chain.latent_size)),

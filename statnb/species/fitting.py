@@ -210,17 +210,21 @@ class Posterior(Result):
         return self.model in ("dp", "py")
 
     def _title(self) -> str:
-        return f"{_NAMES[self.model[:-2]]} {_NAMES[self.model[-2:]]} posterior, {self.prior} prior"
+        family, process = _NAMES[self.model[:-2]], _NAMES[self.model[-2:]]
+        return f"{family} {process} posterior, {self.prior} prior"
 
     def _facts(self) -> dict[str, Any]:
         rhat, size = (
             np.r_[self.rhat, self._diagnostics[0]],
             np.r_[self.effective_size, self._diagnostics[1]],
         )
+        scope = "this" if self._is_independent else "every"
         return {
             "species": len(self._seen.species),
-            "discovery of": f"a species new to {'this group' if self._is_independent else 'every group'}",
-            "converged": f"{self.converged} (R-hat {rhat.max():.3f}, effective size {size.min():.0f})",
+            "discovery of": f"a species new to {scope} group",
+            "converged": self.converged,
+            "largest R-hat": rhat.max(),
+            "least effective size": round(size.min()),
         }
 
     def _table(self) -> pd.DataFrame:
@@ -263,7 +267,7 @@ def fit(
         as a vector or `Frequencies`. Empty groups are allowed.
     model : {"hpy", "hdp", "+py", "+dp", "py", "dp"}
         Hierarchical, additive or independent Pitman-Yor or Dirichlet processes. "hpy"
-        refuses groups so large and alike that one cell needs over 8,192 tables.
+        refuses groups so large and alike that one cell needs over 4,096 tables.
     prior : {"default", "paper"}
         Our broad prior, or that of Franzolini, Lijoi, Prünster and Rebaudo.
     chains, effective_size, max_sweeps : int

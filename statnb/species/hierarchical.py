@@ -64,13 +64,19 @@ def _update_root(
         beta[d] /= total
 
 # %% ../../nbs/species/12_hierarchical.ipynb #94d627d6
-MOST_TABLES = 8192
+MOST_TABLES = 4096
 
 
 @compiled
 def _frame(theta: float, sigma: float, n: float) -> tuple[float, float]:
     mass = theta + sigma
     return math.log(mass) + sigma * math.log1p(n / mass), math.sqrt(sigma / mass)
+
+
+@compiled
+def _log_v_at(point: Floats, n: float) -> float:
+    centre, spread = _frame(math.exp(point[1]), point[0], n)
+    return float(centre + spread * point[2])
 
 
 @compiled
@@ -189,7 +195,8 @@ def _update_pitman_yor(
         length, accepted = learned[_TUNING, move] * _jump(rng), False
         for i in range(3):
             trial[i] = point[i] + length * _direction(learned, move, i)
-        if 0 < trial[0] < 1:
+        # A wild change in v could need very many tables, only to be rejected.
+        if 0 < trial[0] < 1 and abs(_log_v_at(trial, n) - _log_v_at(point, n)) < 1.5:
             width = min(needed + needed // 4 + 2, MOST_TABLES)
             other = ratios if move else stirling_ratios(group.times, trial[0], width)
             proposed, other, _ = _summed_density(
@@ -265,9 +272,7 @@ def _sweeps(
     rng: np.random.Generator,
 ) -> None:
     root, beta, count = urns[-1], np.empty(latent.shape[1]), len(urns) - 1
-    ratios = [
-        np.zeros((1, 1)) for _ in range(count)
-    ]  # Too narrow, so built on first use.
+    ratios = [np.zeros((1, 1))] * count  # Too narrow, so built on first use.
     for sweep in range(start, stop):
         _update_root(root, prior.root, sizes, beta, rng)
         for j in range(count):
@@ -284,7 +289,8 @@ def _sweeps(
             )
             urn[KINDS] = group.singles
             for c in range(b - a):
-                group.beta[c] = beta[int(species[c])]
+                # Numba can drop a write through a tuple that was built in the same function.
+                cells[2, a + c] = beta[int(species[c])]
                 sizes[int(species[c])] -= group.tables[c]
                 urn[KINDS] += group.tables[c]
             update_urn(urn, prior.group, group.times, group.repeats, a == b, rng)

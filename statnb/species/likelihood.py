@@ -30,6 +30,8 @@ def _harmonic(a: float, n: float) -> float:
     total = 0.0
     while n > 0 and a < 20:
         total, a, n = total + 1 / a, a + 1, n - 1
+    if n == 0:
+        return total
     x, y = 1 / (a * a), 1 / ((a + n) * (a + n))
     series = (x - y) / 12 - (x * x - y * y) / 120 + (x * x * x - y * y * y) / 252
     return total + math.log1p(n / a) + n / (2 * a * (a + n)) + series

@@ -237,7 +237,7 @@ def test_doubts(call, words):
             lambda: fit(
                 np.outer([1, 1], [10**7, 10**6, 10**5, 10**4, 1000, 100, 1]), rng=0
             ),
-            "8192 tables",
+            "4096 tables",
         ),
         (lambda: species.count_table(["a", None], ["x", "y"]), r"groups\[1\]"),
         (lambda: species.fit_pitman_yor(COUNTS), "one group"),

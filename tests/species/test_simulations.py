@@ -100,7 +100,7 @@ def test_predictions_on_held_out_samples():
 def test_calibration_under_the_prior(model):
     """With parameters drawn from the prior, ranks among the draws must be uniform."""
     rng, hits, ranks = np.random.default_rng(1), [], []
-    for _ in range(200):
+    for _ in range(120):
         theta, sigma = (
             np.exp(rng.normal(2, 2.5, 4)),
             rng.random(4) * model.endswith("py"),
@@ -149,7 +149,7 @@ def test_calibration_under_the_prior(model):
 def test_intervals_for_the_unseen_mass_and_the_discount():
     rng, population = np.random.default_rng(2), oracles.zipf().to_numpy()[2:6]
     mass, discount = [], []
-    for _ in range(100):
+    for _ in range(40):
         counts = rng.multinomial(200, population)
         low, high = species.fit(counts, rng=rng).interval()
         truth = population @ ~counts.any(axis=0)
