@@ -299,7 +299,7 @@ def replay(
     steps: int = 300,
     population: Any = None,
     replace: bool = True,
-    sweeps: int = 20,
+    sweeps: int = 50,
     rng: Seed = None,
     progress: bool = True,
 ) -> Replay:

@@ -267,7 +267,7 @@ def fit(
         as a vector or `Frequencies`. Empty groups are allowed.
     model : {"hpy", "hdp", "+py", "+dp", "py", "dp"}
         Hierarchical, additive or independent Pitman-Yor or Dirichlet processes. "hpy"
-        refuses groups so large and alike that one cell needs over 4,096 tables.
+        refuses a table in which a count above 16,384 needs over 2,048 tables.
     prior : {"default", "paper"}
         Our broad prior, or that of Franzolini, Lijoi, Prünster and Rebaudo.
     chains, effective_size, max_sweeps : int

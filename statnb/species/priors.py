@@ -79,6 +79,40 @@ def chance_of_new(urn: Floats) -> float:
 
 # %% ../../nbs/species/10_priors.ipynb #db9fc599
 @compiled
+def _log_posterior(
+    theta: float,
+    sigma: float,
+    urn: Floats,
+    prior: UrnPrior,
+    times: Floats,
+    species: Floats,
+) -> float:
+    value = log_prior(prior, math.log(theta), sigma) + log_blocks(sigma, times, species)
+    return value + log_v(theta, sigma, urn[DRAWS], urn[KINDS])
+
+
+@compiled
+def _slide(
+    urn: Floats,
+    prior: UrnPrior,
+    times: Floats,
+    species: Floats,
+    rng: np.random.Generator,
+) -> None:
+    theta, sigma, end = urn[THETA], urn[SIGMA], 0.0
+    for i in range(len(times)):
+        end += species[i] * (times[i] == 1) / max(urn[KINDS], 1.0)
+    trial = sigma + (rng.random() - 0.5) * math.exp(-3 * rng.random())
+    if sigma < end and 0 < trial < end:
+        moved = theta * (end - trial) / (end - sigma)
+        gain = _log_posterior(
+            moved, trial, urn, prior, times, species
+        ) - _log_posterior(theta, sigma, urn, prior, times, species)
+        if math.log(1 - rng.random()) < gain:
+            urn[THETA], urn[SIGMA] = moved, trial
+
+# %% ../../nbs/species/10_priors.ipynb #d7a032bd
+@compiled
 def _log_density(
     x: float, which: int, urn: Floats, prior: UrnPrior, times: Floats, species: Floats
 ) -> float:
@@ -123,3 +157,5 @@ def update_urn(
             ):
                 break
             low, high = (x, high) if x < now else (low, x)
+    if with_discount and prior.a:
+        _slide(urn, prior, times, species, rng)

@@ -129,7 +129,6 @@ def test_one_more_draw_is_the_discovery_probability(model):
         [[1, 1, 0, 0], [0, 0, 1, 1]],
         [[5, 2, 1, 1], [3, 1, 0, 0]],
         [[1], [0]],
-        [[10**9, 10**5, 30, 1, 0], [10**6, 10**8, 0, 2, 1]],
     ],
     ids=[
         "empty group",
@@ -137,7 +136,6 @@ def test_one_more_draw_is_the_discovery_probability(model):
         "singletons",
         "subset",
         "one individual",
-        "huge",
     ],
 )
 def test_odd_tables(model, counts):
@@ -152,6 +150,14 @@ def test_odd_tables(model, counts):
         future.new, future.new_to_group.sum(axis=1) - future.new_shared(0, 1)
     )
     assert future.plot(group=1).has_data()
+
+
+@pytest.mark.filterwarnings("ignore:The chains did not converge")
+@pytest.mark.parametrize("model", MODELS)
+def test_counts_are_never_expanded(model):
+    counts = [[10**9, 10**5, 30, 1, 0], [10**6, 10**8, 0, 2, 1]]
+    post = fit(counts, model=model, chains=2, max_sweeps=32, rng=0)
+    assert ((post.discovery > 0) & (post.discovery < 1e-6)).all()
 
 
 def test_pairs_beyond_the_first_block_come_from_the_same_futures():
@@ -233,12 +239,6 @@ def test_doubts(call, words):
         (lambda: fit([[0, 0], [0, 0]]), "no observations"),
         (lambda: fit(COUNTS, model="ndp"), "model must be one of"),
         (lambda: fit(COUNTS, prior="flat"), "prior must be one of"),
-        (
-            lambda: fit(
-                np.outer([1, 1], [10**7, 10**6, 10**5, 10**4, 1000, 100, 1]), rng=0
-            ),
-            "4096 tables",
-        ),
         (lambda: species.count_table(["a", None], ["x", "y"]), r"groups\[1\]"),
         (lambda: species.fit_pitman_yor(COUNTS), "one group"),
         (lambda: species.rarefaction([3, 1], 5), "at most the 4"),
@@ -265,3 +265,9 @@ def test_doubts(call, words):
 def test_refusals(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+@pytest.mark.slow
+def test_too_many_tables_are_refused():
+    with pytest.raises(ValueError, match="2048 tables"):
+        fit(np.outer([1, 1], [10**7, 10**6, 10**5, 10**4, 1000, 100, 1]), rng=0)

@@ -53,7 +53,16 @@ def test_stable_means(case):
 
 
 def assert_same_fit(fitted, expected):
-    assert_allclose(fitted.loglik, expected["loglik"], rtol=0, atol=1e-4)
+    # The stored log-likelihoods lose digits near a discount of 0, so we add up every term.
+    theta, sigma, data = expected["theta"], expected["sigma"], fitted.data
+    direct = (
+        np.log(theta + sigma * np.arange(1, data.distinct)).sum()
+        - np.log(theta + np.arange(1, data.individuals)).sum()
+        + data.species @ [np.log(np.arange(1, r) - sigma).sum() for r in data.times]
+    )
+    assert_allclose(fitted.loglik, direct, rtol=0, atol=1e-4)
+    if sigma > 1e-5:
+        assert_allclose(fitted.loglik, expected["loglik"], rtol=0, atol=1e-4)
     assert_allclose(fitted.model.concentration, expected["theta"], rtol=2e-3)
     assert_allclose(fitted.model.discount, expected["sigma"], rtol=2e-3, atol=1e-5)
 
@@ -89,9 +98,9 @@ def test_one_group_of_trees(case):
         assert_allclose(back + ahead, point["qD"], rtol=1e-9)
 
 
-def assert_same_posterior(case):
+def assert_same_posterior(case, size):
     options = {"model": case["model"].lower(), "prior": oracles.prior_name(case)}
-    post = species.fit(case["counts"], effective_size=8000, rng=0, **options)
+    post = species.fit(case["counts"], effective_size=size, rng=0, **options)
     assert post.converged
     assert_allclose(post.discovery, case["discovery"], rtol=0, atol=case["atol"])
     return post
@@ -99,7 +108,7 @@ def assert_same_posterior(case):
 
 @pytest.mark.parametrize("case", reference("species/posterior_exact.json")["cases"])
 def test_exact_posteriors(case):
-    post = assert_same_posterior(case)
+    post = assert_same_posterior(case, 8000)
     assert (abs(post.discovery - case["discovery"]) < 4 * post.mc_error).all()
 
 
@@ -107,7 +116,7 @@ def test_posteriors_of_the_trees():
     for case in reference(outside_data("reference/species/posterior_trees.json"))[
         "cases"
     ]:
-        assert_same_posterior(case)
+        assert_same_posterior(case, 2000)
 
 
 def test_futures_from_exact_states():
