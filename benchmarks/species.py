@@ -1,11 +1,10 @@
-"""Fits, predictions and the bandit. species_samplers.py compares the paper's scripts."""
+"""Whole fits. species_samplers.py compares the paper's scripts."""
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.cases import Agreement, Case, Data, Peer, no_lower, within
 from statnb import species
-from statnb.datasets import seattle_pets
 from tools import ROOT
 
 TREES = ROOT.parent / "shared/data/species/panama_trees_4groups.csv"
@@ -27,11 +26,6 @@ def trees(scale: int) -> Data:
     return {"counts": counts, "doubles": np.random.default_rng(0).random(10**7)}
 
 
-def pets(scale: int) -> Data:
-    records = seattle_pets()
-    return {"counts": species.count_table(records.animal, records.name).to_numpy()}
-
-
 def converges(data: Data) -> bool:
     return species.fit(data["counts"], rng=7).converged
 
@@ -39,11 +33,6 @@ def converges(data: Data) -> bool:
 def sorts(data: Data) -> None:
     for _ in range(15):
         np.sort(data["doubles"], kind="stable")
-
-
-def fit_and_predict(data: Data) -> float:
-    post = species.fit(data["counts"], rng=7)
-    return post.predict(data["counts"].sum(axis=1), rng=7).new.mean()
 
 
 def two_hundred_sizes(scale: int) -> Data:
@@ -80,7 +69,6 @@ CASES = [
         lambda data: species.rarefaction(data["counts"], data["sizes"]),
         [Peer("rarefy", "vegan", "rarefy(counts, sizes)", within(1e-8))],
     ),
-    Case("Default posterior and prediction, 52,000 pets' names", pets, fit_and_predict),
 ]
 if TREES.exists():
     yardstick = Peer("15 stable sorts of 1e7 doubles", "numpy", sorts, CONVERGED, 1)

@@ -91,8 +91,23 @@ def test_predictions_on_held_out_samples():
     record("species/prediction", scores.reset_index())
     record("species/calibration/1_held_out", rates)
     default = scores.xs("default", level="method")
-    assert (default.error <= 0.17).all() and (default.coverage >= 0.9).all()
+    assert (default.coverage >= 0.9).all()
+    assert (default.error < scores.xs("Chao, pooled", level="method").error).all()
     assert all(row["rate"] >= 0.9 for row in rates[:3])
+
+
+def test_the_error_of_a_tenfold_extrapolation():
+    """Forty splits leave the error too uncertain to hold it to a limit."""
+    trees, rng, errors = oracles.trees().to_numpy(), np.random.default_rng(4), []
+    for _ in range(200):
+        first, second = split("trees", trees, 100, 900, rng)
+        future = species.fit(first, rng=rng).predict(900, draws=500, rng=rng)
+        errors.append(future.new.mean() / oracles.gains(first, first + second)[0] - 1)
+    error = np.sqrt(np.mean(np.square(errors)))
+    se = stats.sem(np.square(errors)) / (2 * error)
+    row = {"splits": len(errors), "error": error, "se": se, "bias": np.mean(errors)}
+    record("species/tenfold", [row])
+    assert error <= 0.17
 
 
 @pytest.mark.filterwarnings("ignore:No species was seen exactly once")
