@@ -143,7 +143,7 @@ def test_odd_tables(model, counts):
     low, high = post.interval()
     assert (
         post.converged
-        and ((0 < post.discovery) & (post.discovery < 1) & (low <= high)).all()
+        and ((post.discovery > 0) & (post.discovery < 1) & (low <= high)).all()
     )
     future = post.predict(30, draws=200, rng=0)
     assert_array_equal(
