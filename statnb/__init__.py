@@ -18,6 +18,7 @@ _SUB_PACKAGES = (
     "regression",
     "shrinkage",
     "smoothing",
+    "species",
     "torus",
 )
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from statnb import regression as regression
     from statnb import shrinkage as shrinkage
     from statnb import smoothing as smoothing
+    from statnb import species as species
     from statnb import torus as torus
     from statnb.core.checks import StatnbWarning as StatnbWarning
 

@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['cancer_cell_lines', 'cars', 'cholera', 'coal_disasters', 'coal_explosions', 'ethanol', 'insurance_claims',
-           'melanoma_deaths', 'melanoma_genes', 'motorcycle', 'protease_file', 'protein_torsions', 'ridgecrest',
-           'school_absences', 'temperatures', 'women']
+           'melanoma_deaths', 'melanoma_genes', 'motorcycle', 'portal_captures', 'protease_file', 'protein_torsions',
+           'ridgecrest', 'school_absences', 'seattle_pets', 'shakespeare_words', 'temperatures', 'women']
 
 # %% ../../nbs/datasets/index.ipynb #b4e6233d
+from .abundances import portal_captures, seattle_pets, shakespeare_words
 from statnb.datasets.effects_and_counts import (
     cancer_cell_lines,
     cholera,
@@ -32,10 +33,13 @@ _all_ = [
     "melanoma_deaths",
     "melanoma_genes",
     "motorcycle",
+    "portal_captures",
     "protease_file",
     "protein_torsions",
     "ridgecrest",
     "school_absences",
+    "seattle_pets",
+    "shakespeare_words",
     "temperatures",
     "women",
 ]
