@@ -58,7 +58,7 @@ def factorise(
     factors, d = cholesky(covs), covs.shape[-1]
     ranks = np.full(len(covs), d)
     sound = factors.diagonal(0, 1, 2) ** 2 > 1e-7 * np.abs(covs.diagonal(0, 1, 2))
-    for k in () if sound.all() else np.flatnonzero(~sound.all(axis=1)):
+    for k in np.flatnonzero(~sound.all(axis=1)).tolist():
         columns = revealing_factor(covs[k], name(k), slack)
         ranks[k] = columns.shape[1]
         if ranks[k] < d:
@@ -70,7 +70,7 @@ def factorise(
 
 def triangular(factors: Floats) -> Floats:
     """Lower triangular factors of the same covariances."""
-    return np.asarray(np.linalg.qr(factors.mT, mode="r").mT, float)
+    return np.asarray(np.linalg.qr(factors.mT, mode="r")).mT
 
 # %% ../../nbs/gaussian/01_covariances.ipynb #62a5ee6c
 def symmetrise(covs: Floats, name: Callable[[int], str], slack: float) -> None:

@@ -70,12 +70,8 @@ def _kl_by_triangles(p: Gaussian, q: Gaussian) -> Floats:
     axis = np.arange(p.dim)
     pivots = np.abs(solved[:, axis, axis])
     solved[:, axis, axis] = 0
-    return (
-        np.asarray(
-            psi(pivots**2 - 1, 2 * np.log(pivots)).sum(1) + (solved**2).sum((1, 2))
-        )
-        / 2
-    )
+    spread = psi(pivots**2 - 1, 2 * np.log(pivots)).sum(axis=1)
+    return np.asarray((spread + (solved**2).sum(axis=(1, 2))) / 2)
 
 
 def _renyi_of_full_rank(p: Gaussian, q: Gaussian, beta: float) -> Floats:
@@ -86,7 +82,7 @@ def _renyi_of_full_rank(p: Gaussian, q: Gaussian, beta: float) -> Floats:
 
 # %% ../../nbs/gaussian/04_information.ipynb #78d1efa3
 def _rounding(p: Gaussian, q: Gaussian) -> Floats:
-    return 4 * EPS * np.maximum(np.abs(p.mean), np.abs(q.mean))
+    return np.asarray(4 * EPS * np.maximum(np.abs(p.mean), np.abs(q.mean)))
 
 
 def _renyi_of_singular(p: Gaussian, q: Gaussian, beta: float) -> float:

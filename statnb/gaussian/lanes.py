@@ -58,15 +58,15 @@ def _reflect(a: Floats, m: int, v: Floats, w: Floats, total: Floats) -> None:
 # %% ../../nbs/gaussian/05_lanes.ipynb #a73bb856
 @compiled
 def _reflect_rows(z: Floats, m: int, v: Floats, total: Floats) -> None:
-    for i in range(len(z)):
+    for i in range(z.shape[1]):
         for n in range(LANES):
             total[n] = 0.0
         for j in range(m):
             for n in range(LANES):
-                total[n] += z[i, j, n] * v[j, n]
+                total[n] += z[j, i, n] * v[j, n]
         for j in range(m):
             for n in range(LANES):
-                z[i, j, n] -= total[n] * v[j, n]
+                z[j, i, n] -= total[n] * v[j, n]
 
 # %% ../../nbs/gaussian/05_lanes.ipynb #c87e5fce
 @compiled
@@ -92,11 +92,14 @@ def _qr_step(diagonal: Floats, off: Floats, m: int, z: Floats) -> None:
             c, s = p * inverse, e * inverse
             new[n] = h + s * (c * g + s * below) + shift[n]
             pivot[n], cos[n], sin[n] = c * below - s * g, c, s
-        for k in range(len(z)):
-            left, right = z[k, i], z[k, i + 1]
+        left, right = z[i], z[i + 1]
+        for k in range(z.shape[1]):
             for n in range(LANES):
-                x, y = left[n], right[n]
-                left[n], right[n] = cos[n] * x + sin[n] * y, cos[n] * y - sin[n] * x
+                x, y = left[k, n], right[k, n]
+                left[k, n], right[k, n] = (
+                    cos[n] * x + sin[n] * y,
+                    cos[n] * y - sin[n] * x,
+                )
     for n in range(LANES):
         off[m - 1, n], diagonal[m, n] = sin[n] * pivot[n], cos[n] * pivot[n] + shift[n]
 
@@ -105,7 +108,7 @@ def _qr_step(diagonal: Floats, off: Floats, m: int, z: Floats) -> None:
 def diagonalise(a: Floats, z: Floats, values: Floats, work: Floats) -> None:
     """Put the eigenvalues of `a` in `values`, and multiply `z` by its eigenvectors.
 
-    `a` is (d, d, LANES) with traces of at most 1, and is spoiled. `z` is (rows, d, LANES)
+    `a` is (d, d, LANES) with traces of at most 1, and is spoiled. `z` is (d, rows, LANES)
     and `work` is (4, d, LANES).
     """
     d, off, v, w, total = len(a), work[0], work[1], work[2], work[3, 0]

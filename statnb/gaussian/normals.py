@@ -167,7 +167,7 @@ class Gaussian:
         root = as_floats(factor, "factor", ndim=None)
         if root.shape[-2:-1] != centre.shape[-1:]:
             raise ValueError(
-                f"factor needs {centre.shape[-1]} rows, as mean has, but its shape is {root.shape}."
+                f"factor needs {centre.shape[-1]} rows, not shape {root.shape}."
             )
         return object.__new__(cls)._fill(centre, *_stack_from_factor(root, "factor"))
 
@@ -331,7 +331,7 @@ def _check_labels(
 ) -> None:
     if a and b and a != b and set(a) == set(b):
         raise ValueError(
-            f"{names} have the same labels in different orders: {a} and {b}. Reorder one."
+            f"{names} have the same labels in different orders. Reorder one."
         )
 
 

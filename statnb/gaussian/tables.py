@@ -115,7 +115,7 @@ def _w2_lanes(
     d = len(m1)
     a, no_rows, work = (
         np.empty((d, d, LANES)),
-        np.empty((0, d, LANES)),
+        np.empty((d, 0, LANES)),
         np.empty((4, d, LANES)),
     )
     values, sums = np.empty((d, LANES)), np.empty((4, LANES))
@@ -148,28 +148,29 @@ def _transport_map(
             values[k, n] = np.sqrt(values[k, n])
         for i in range(d):
             for n in range(LANES):
-                trace[n] += z[i, k, n] ** 2 * values[k, n]
+                trace[n] += z[k, i, n] ** 2 * values[k, n]
     for k in range(d):
         for n in range(LANES):
             values[k, n] /= trace[n]
     for i in range(d):
         for k in range(d):
             for n in range(LANES):
-                scaled[k, n] = z[i, k, n] * values[k, n]
+                scaled[k, n] = z[k, i, n] * values[k, n]
         for j in range(i + 1):
             for n in range(LANES):
                 a[i, j, n] = 0.0
             for k in range(d):
                 for n in range(LANES):
-                    a[i, j, n] += scaled[k, n] * z[j, k, n]
+                    a[i, j, n] += scaled[k, n] * z[k, j, n]
 
 
 @compiled
-def _spread_transpose(matrix: Floats, z: Floats) -> None:
+def _spread(matrix: Floats, z: Floats) -> None:
+    """Start Z at the transpose of `matrix`, in every lane."""
     for i in range(len(matrix)):
         for j in range(len(matrix)):
             for n in range(LANES):
-                z[i, j, n] = matrix[j, i]
+                z[i, j, n] = matrix[i, j]
 
 # %% ../../nbs/gaussian/06_tables.ipynb #79a1df68
 @compiled
@@ -184,37 +185,34 @@ def _wkl_lanes(
     out: Floats,
 ) -> None:
     d = len(m1)
-    a, z, work = (
-        np.empty((d, d, LANES)),
-        np.empty((d + 1, d, LANES)),
-        np.empty((4, d, LANES)),
-    )
+    a, work = np.empty((d, d, LANES)), np.empty((4, d, LANES))
+    z, y = np.empty((d, d, LANES)), np.empty((d, d + 1, LANES))
     values, sums, trace = np.empty((d, LANES)), np.empty((3, LANES)), np.empty(LANES)
     for row in range(len(m0)):
         _congruence(l0[row], s1, a, values)
-        _spread_transpose(inverse[row], z)
-        diagonalise(a, z[:d], values, work)
+        _spread(inverse[row], z)
+        diagonalise(a, z, values, work)
         sums.fill(0.0)
         for k in range(d):
             for n in range(LANES):
                 sums[0, n] += values[k, n]
                 sums[1, n] = max(sums[1, n], 1 / values[k, n])
-        _transport_map(z[:d], values, a, work[0], trace)
-        _spread_transpose(l0[row], z)
+        _transport_map(z, values, a, work[0], trace)
+        _spread(l0[row], y)
         for k in range(d):
             for n in range(LANES):
-                z[d, k, n] = m1[k, n] - m0[row, k]
-        diagonalise(a, z, values, work)
+                y[k, d, n] = m1[k, n] - m0[row, k]
+        diagonalise(a, y, values, work)
         for k in range(d):
             variance = work[0, 0]
             variance.fill(0.0)
             for i in range(d):
                 for n in range(LANES):
-                    variance[n] += z[i, k, n] ** 2
+                    variance[n] += y[k, i, n] ** 2
             for n in range(LANES):
                 r = values[k, n] * trace[n] * t1[n] / t0[row]
                 sums[2, n] += weight(r) * (
-                    z[d, k, n] ** 2 + ((r - 1) * t0[row]) ** 2 * variance[n]
+                    y[k, d, n] ** 2 + ((r - 1) * t0[row]) ** 2 * variance[n]
                 )
         for n in range(LANES):
             condition, traces = sums[0, n] * sums[1, n], t0[row] ** 2 + t1[n] ** 2

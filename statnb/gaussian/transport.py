@@ -153,7 +153,7 @@ def w2_rule(p: Gaussian, q: Gaussian) -> Floats:
         squared[left] = ((q.mean - p.mean)[left] ** 2).sum(axis=1) + (moved**2).sum(
             axis=(1, 2)
         )
-    return np.sqrt(squared)
+    return np.asarray(np.sqrt(squared))
 
 # %% ../../nbs/gaussian/03_transport.ipynb #5a6178d6
 def _in_units(rule: Rule, standardize: bool, ridge: float) -> Rule:

@@ -288,9 +288,8 @@ def sandwich(samples: Any, middle: Convolution) -> Floats:
     nodes = np.unique(samples.indices)
     weights = samples[:, nodes]
     places = np.ravel_multi_index(np.unravel_index(nodes, shape), table.shape)
-    half = np.empty((samples.shape[0], len(nodes)))
+    half = np.empty((len(nodes), samples.shape[0]))
     for block in blocks(len(nodes), 16 * len(nodes)):
-        half[:, block] = weights @ table.take(
-            places[:, None] - (places[block] - table.size // 2)
-        )
-    return np.asarray(weights @ half.T)
+        offsets = places[:, None] - (places[block] - table.size // 2)
+        half[block] = (weights @ table.take(offsets)).T
+    return np.asarray(weights @ half)

@@ -18,15 +18,17 @@ from ..core.checks import Floats, Seed, as_floats, as_integer, as_number, warn
 from ..core.parallel import progress_bar
 from ..gaussian.covariances import factorise
 from .grids import Convolution, Grid, as_grid, per_axis
-from ..spectra.lanczos import root_times
+from ..spectra.lanczos import function_times
 from ..spectra.operators import Foreign, Matrix, Operator, blocks, unit_vectors
 
 # %% ../../nbs/inverse/02_priors.ipynb #62cc5aab
 def matern(distance: Floats, smoothness: float) -> Floats:
     """The correlation at a distance measured in length scales."""
     h = np.sqrt(2 * smoothness) * distance
-    if polynomial := {0.5: [1], 1.5: [1, 1], 2.5: [1 / 3, 1, 1]}.get(smoothness):
-        return np.asarray(np.polyval(polynomial, h) * np.exp(-h))
+    if smoothness in (0.5, 1.5, 2.5):
+        return np.asarray(
+            np.polyval([1 / 3, 1, 1][int(2.5 - smoothness) :], h) * np.exp(-h)
+        )
     h = h.clip(max=1e4)
     with np.errstate(
         all="ignore"
@@ -131,7 +133,13 @@ class MaternPrior(Convolution):
         lengths = np.array2string(
             np.asarray(self.length_scale), precision=4, separator=", "
         )
-        return f"MaternPrior({self.grid.shape}, length_scale={lengths}, sd={self.sd:.4g}, smoothness={self.smoothness:g})"
+        rest = f"sd={self.sd:.4g}, smoothness={self.smoothness:g}"
+        return f"MaternPrior({self.grid.shape}, length_scale={lengths}, {rest})"
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self):
+            raise AttributeError(f"Cannot change {name}. Make a new MaternPrior.")
+        super().__setattr__(name, value)
 
 
 def _torus(grid: Grid, times: float) -> tuple[int, ...]:
@@ -143,7 +151,7 @@ def _torus(grid: Grid, times: float) -> tuple[int, ...]:
 def draws_by_lanczos(cov: Operator, n: int, rng: np.random.Generator) -> Floats:
     draws, worst = rng.standard_normal((n, cov.shape[0])), 0.0
     for draw in draws:
-        draw[:], change = root_times(cov, draw)
+        draw[:], change = function_times(np.sqrt, cov, draw, 1e-5)
         worst = max(worst, change)
     if worst > 1e-3:
         warn(

@@ -154,7 +154,8 @@ def as_data(y: Any, n: int, grid: Grid | None, allow_nan: bool) -> Floats:
         data = data.reshape(n)
     if data.ndim not in (1, 2) or data.shape[-1] != n:
         raise ValueError(
-            f"G has {n} rows, so y must have shape ({n},), or (m, {n}) for m data sets, not {data.shape}."
+            f"G has {n} rows, so y must have shape ({n},), or (m, {n}) for m data sets, "
+            f"not {data.shape}."
         )
     require(
         allow_nan | ~np.isnan(data),

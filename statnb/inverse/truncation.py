@@ -15,10 +15,10 @@ import pandas as pd
 
 from ..core.checks import Floats
 from ..gaussian.information import Contrast, psi, renyi_terms
-from .decomposition import Spectrum, by_gram
+from .decomposition import EXACT_UP_TO, Spectrum, by_gram
 from .problems import Problem
 from ..spectra.measures import gauss_rule
-from ..spectra.operators import Operator
+from ..spectra.operators import Operator, own_rng
 
 # %% ../../nbs/inverse/05_truncation.ipynb #e42f0f1e
 class Loss(NamedTuple):
@@ -117,9 +117,9 @@ class Tail(NamedTuple):
         return pd.DataFrame.from_dict(rows, orient="index", columns=["loss", "se"])
 
 # %% ../../nbs/inverse/05_truncation.ipynb #fb9b7fbc
-def estimated_tail(K: Operator, kept: Floats, steps: int) -> Tail:
-    rng, rules = np.random.default_rng(0), []
-    for _ in range(20):
+def estimated_tail(K: Operator, kept: Floats, steps: int, probes: int = 20) -> Tail:
+    rng, rules = own_rng(), []
+    for _ in range(probes):
         probe = project_off(kept, rng.choice([-1.0, 1.0], K.shape[0]))
         nodes, weights, _ = gauss_rule(Deflated(K, kept), probe, steps)
         rules.append((nodes.clip(0), weights * (probe @ probe)))
@@ -130,7 +130,8 @@ def tail_of(problem: Problem, spectrum: Spectrum, rank: int) -> Tail:
     (n, size), following = problem.F.shape, spectrum.values[rank:].max(initial=0)
     if following and not spectrum.complete:
         steps = int(min(2 + 2 * np.sqrt(1 + following), 300))
-        if n > 60 * steps and (n > 3000 or n * size > 5e7) or n > 5000:
+        affordable = n <= EXACT_UP_TO and (n <= 60 * steps or n * size <= 5e7)
+        if not affordable:
             return estimated_tail(problem.K, spectrum.vectors[:rank], steps)
         spectrum = by_gram(problem)
     return Tail([(spectrum.values[rank:], np.ones(len(spectrum.values[rank:])))])

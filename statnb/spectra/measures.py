@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..core.checks import Floats, Seed, as_floats, as_integer, as_number
+from ..core.parallel import streams
 from ..core.plotting import get_axes
 from ..core.results import Result, immutable
 from .lanczos import krylov
@@ -168,7 +169,7 @@ def spectral_measure(A: Any, v: Any, *, steps: int = 50) -> SpectralMeasure:
         Not zero; it is normalised. A function is averaged over n equal cells.
     steps : int
         The number of products with `A`, and of nodes. Moments up to order
-        2 `steps` - 1 are exact. Fewer nodes come back if the measure has fewer atoms.
+        2 `steps` - 1 are exact. If fewer products exhaust the measure, it stops there.
 
     Examples
     --------
@@ -188,7 +189,8 @@ def spectral_measure(A: Any, v: Any, *, steps: int = 50) -> SpectralMeasure:
     start = np.pad(np.concatenate(parts), (0, operator.shape[0] - n * len(parts)))
     if not start.any():
         raise ValueError("v must not be zero.")
-    return SpectralMeasure(*gauss_rule(operator, start / np.abs(start).max(), steps))
+    nodes, weights, exact = gauss_rule(operator, start / np.abs(start).max(), steps)
+    return SpectralMeasure(nodes, weights, exact or steps == n)
 
 # %% ../../nbs/spectra/03_measures.ipynb #56700f45
 def eigenvalue_density(
@@ -210,14 +212,12 @@ def eigenvalue_density(
     3.0
     """
     operator, _, steps = _real_operator(A, steps)
-    count, generator = (
-        as_integer(probes, "probes", at_least=1),
-        np.random.default_rng(rng),
+    count = as_integer(probes, "probes", at_least=1)
+    # Streams of their own: the seed may well be the one that made a random A.
+    signs = (
+        stream.choice([-1.0, 1.0], operator.shape[0]) for stream in streams(rng, count)
     )
-    rules = [
-        gauss_rule(operator, generator.choice([-1.0, 1.0], operator.shape[0]), steps)
-        for _ in range(count)
-    ]
+    rules = [gauss_rule(operator, probe, steps) for probe in signs]
     nodes, weights = (np.concatenate([rule[k] for rule in rules]) for k in (0, 1))
     order = np.argsort(nodes)
     return SpectralMeasure(nodes[order], weights[order] / count, False, count)
