@@ -70,12 +70,14 @@ def _reflect_rows(z: Floats, m: int, v: Floats, total: Floats) -> None:
 
 # %% ../../nbs/gaussian/05_lanes.ipynb #c87e5fce
 @compiled
-def _qr_step(diagonal: Floats, off: Floats, m: int, z: Floats) -> None:
-    shift, pivot, cos, sin = (
-        np.empty(LANES),
-        np.empty(LANES),
-        np.empty(LANES),
-        np.empty(LANES),
+def _qr_step(diagonal: Floats, off: Floats, m: int, z: Floats, spare: Floats) -> None:
+    shift, pivot, cos, sin, new, above = (
+        spare[0],
+        spare[1],
+        spare[2],
+        spare[3],
+        spare[4],
+        spare[5],
     )
     for n in range(LANES):
         half, square = (diagonal[m - 1, n] - diagonal[m, n]) / 2, off[m - 1, n] ** 2
@@ -83,15 +85,16 @@ def _qr_step(diagonal: Floats, off: Floats, m: int, z: Floats) -> None:
         shift[n] = diagonal[m, n] - square / (half + root)
         pivot[n], cos[n], sin[n] = diagonal[0, n] - shift[n], 1.0, 0.0
     for i in range(m):
-        above, here, new, following = off[i - 1], off[i], diagonal[i], diagonal[i + 1]
         for n in range(LANES):
-            p, e, below = pivot[n], here[n], following[n] - shift[n]
+            p, e, below = pivot[n], off[i, n], diagonal[i + 1, n] - shift[n]
             p = p if abs(p) > 1e-100 else 1e-100
             g, h, r = cos[n] * e, cos[n] * p, np.sqrt(p * p + e * e)
             above[n], inverse = sin[n] * r, 1 / r
             c, s = p * inverse, e * inverse
             new[n] = h + s * (c * g + s * below) + shift[n]
             pivot[n], cos[n], sin[n] = c * below - s * g, c, s
+        for n in range(LANES):  # A loop of its own, so that the one above vectorises.
+            diagonal[i, n], off[i - 1, n] = new[n], above[n]
         left, right = z[i], z[i + 1]
         for k in range(z.shape[1]):
             for n in range(LANES):
@@ -122,6 +125,7 @@ def diagonalise(a: Floats, z: Floats, values: Floats, work: Floats) -> None:
         for n in range(LANES):
             values[i, n] = a[i, i, n]
             total[n] += a[i, i, n]
+    spare = np.empty((6, LANES))
     for m in range(d - 1, 0, -1):
         for _ in range(50):
             unsettled = 0
@@ -129,4 +133,4 @@ def diagonalise(a: Floats, z: Floats, values: Floats, work: Floats) -> None:
                 unsettled += abs(off[m - 1, n]) > 1e-15 * total[n]
             if not unsettled:
                 break
-            _qr_step(values, off, m, z)
+            _qr_step(values, off, m, z, spare)

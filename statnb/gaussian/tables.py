@@ -158,10 +158,12 @@ def _transport_map(
                 scaled[k, n] = z[k, i, n] * values[k, n]
         for j in range(i + 1):
             for n in range(LANES):
-                a[i, j, n] = 0.0
-            for k in range(d):
+                a[i, j, n] = d % 2 * scaled[0, n] * z[0, j, n]
+            for k in range(d % 2, d, 2):  # Two terms at a time, to save on stores.
                 for n in range(LANES):
-                    a[i, j, n] += scaled[k, n] * z[k, j, n]
+                    a[i, j, n] += (
+                        scaled[k, n] * z[k, j, n] + scaled[k + 1, n] * z[k + 1, j, n]
+                    )
 
 
 @compiled
@@ -173,6 +175,36 @@ def _spread(matrix: Floats, z: Floats) -> None:
                 z[i, j, n] = matrix[i, j]
 
 # %% ../../nbs/gaussian/06_tables.ipynb #79a1df68
+@compiled
+def _weighted_travel(
+    y: Floats, r: Floats, trace: Floats, t0: float, travel: Floats, total: Floats
+) -> None:
+    d = len(y)
+    travel.fill(0.0)
+    total.fill(0.0)
+    for k in range(d):
+        for i in range(d):
+            for n in range(LANES):
+                travel[k, n] += y[k, i, n] ** 2
+        for n in range(LANES):
+            r[k, n] *= trace[n]
+            travel[k, n] = y[k, d, n] ** 2 + ((r[k, n] - 1) * t0) ** 2 * travel[k, n]
+        for n in range(LANES):
+            total[n] += weight(r[k, n]) * travel[k, n]
+
+
+@compiled
+def _condition_numbers(values: Floats, condition: Floats, least: Floats) -> None:
+    condition.fill(0.0)
+    least.fill(1.0)
+    for k in range(len(values)):
+        for n in range(LANES):
+            condition[n] += values[k, n]
+            least[n] = min(least[n], abs(values[k, n]))
+    for n in range(LANES):
+        condition[n] /= least[n]
+
+# %% ../../nbs/gaussian/06_tables.ipynb #bedaf3a1
 @compiled
 def _wkl_lanes(
     inverse: Floats,
@@ -187,40 +219,26 @@ def _wkl_lanes(
     d = len(m1)
     a, work = np.empty((d, d, LANES)), np.empty((4, d, LANES))
     z, y = np.empty((d, d, LANES)), np.empty((d, d + 1, LANES))
-    values, sums, trace = np.empty((d, LANES)), np.empty((3, LANES)), np.empty(LANES)
+    values, condition = np.empty((d, LANES)), np.empty(LANES)
+    trace, total = np.empty(LANES), np.empty(LANES)
     for row in range(len(m0)):
         _congruence(l0[row], s1, a, values)
         _spread(inverse[row], z)
         diagonalise(a, z, values, work)
-        sums.fill(0.0)
-        for k in range(d):
-            for n in range(LANES):
-                sums[0, n] += values[k, n]
-                sums[1, n] = max(sums[1, n], 1 / values[k, n])
+        _condition_numbers(values, condition, total)
         _transport_map(z, values, a, work[0], trace)
         _spread(l0[row], y)
         for k in range(d):
             for n in range(LANES):
                 y[k, d, n] = m1[k, n] - m0[row, k]
         diagonalise(a, y, values, work)
-        for k in range(d):
-            variance = work[0, 0]
-            variance.fill(0.0)
-            for i in range(d):
-                for n in range(LANES):
-                    variance[n] += y[k, i, n] ** 2
-            for n in range(LANES):
-                r = values[k, n] * trace[n] * t1[n] / t0[row]
-                sums[2, n] += weight(r) * (
-                    y[k, d, n] ** 2 + ((r - 1) * t0[row]) ** 2 * variance[n]
-                )
         for n in range(LANES):
-            condition, traces = sums[0, n] * sums[1, n], t0[row] ** 2 + t1[n] ** 2
-            safe = (
-                condition < 1e7
-                and EPS * np.sqrt(condition) * traces < SAFE_ERROR * sums[2, n]
-            )
-            out[row, n] = sums[2, n] if safe else np.nan
+            trace[n] *= t1[n] / t0[row]
+        _weighted_travel(y, values, trace, t0[row], work[0], total)
+        for n in range(LANES):
+            error = EPS * np.sqrt(condition[n]) * (t0[row] ** 2 + t1[n] ** 2)
+            safe = condition[n] < 1e7 and error < SAFE_ERROR * total[n]
+            out[row, n] = total[n] if safe else np.nan
 
 # %% ../../nbs/gaussian/06_tables.ipynb #62c4ec7c
 def transport_table(p: Gaussian, q: Gaussian, metric: str) -> Floats:

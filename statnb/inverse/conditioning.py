@@ -120,6 +120,14 @@ class LowRankCovariance(Operator):
             self.Z.backward(vectors) / (1 + self.d)
         )
 
+    def exact_update(self, whitened: Floats, weights: Floats) -> Floats:
+        """The exact mean less the prior's."""
+        return self.lift.forward(weights)
+
+    def discarded_update(self, whitened: Floats) -> Floats:
+        """The sum of z c over the discarded directions."""
+        return self.lift.forward(project_off(self.phi, whitened))
+
     def exact_diagonal(self) -> Floats | None:
         given = self.problem.prior_variance
         if (prior := diagonal_of(self.problem.C) if given is None else given) is None:
@@ -160,11 +168,26 @@ class FactoredCovariance(LowRankCovariance):
         factors: tuple[Floats, Floats],
     ):
         super().__init__(problem, spectrum, rank)
-        root, right = factors[0], factors[1][:rank]
+        self.spectrum, self.all_z = (
+            spectrum,
+            factors[1] @ factors[0].T * np.sqrt(spectrum.values)[:, None],
+        )
+        self.Z, root, right = Matrix(self.all_z[:rank].T), factors[0], factors[1][:rank]
         self.root = root - (root @ right.T * (1 - 1 / np.sqrt(1 + self.d))) @ right
 
     def forward(self, vectors: Floats) -> Floats:
         return np.asarray(vectors @ self.root @ self.root.T)
+
+    def exact_update(self, whitened: Floats, weights: Floats) -> Floats:
+        return np.asarray(
+            whitened @ self.spectrum.vectors.T / (1 + self.spectrum.values) @ self.all_z
+        )
+
+    def discarded_update(self, whitened: Floats) -> Floats:
+        discarded = slice(len(self.d), None)
+        return np.asarray(
+            whitened @ self.spectrum.vectors[discarded].T @ self.all_z[discarded]
+        )
 
     def exact_diagonal(self) -> Floats:
         return np.asarray(np.vecdot(self.root, self.root))
@@ -182,7 +205,7 @@ def low_rank_update(
 ) -> Floats:
     update = covariance.Z.forward(whitened @ covariance.phi.T / (1 + covariance.d))
     if kind == "preserving":
-        update += covariance.lift.forward(project_off(covariance.phi, whitened))
+        update += covariance.discarded_update(whitened)
     return update
 
 
@@ -446,7 +469,9 @@ class Posterior(Result):
 
     @cached_property
     def _mean(self) -> Floats:
-        update = self._spectrum.lift.forward(self._solution[0])
+        update = self.covariance.exact_update(
+            self._problem.whitened(self._data), self._solution[0]
+        )
         return (self._problem.prior_mean + update).reshape(*self._data.shape[:-1], -1)
 
     @cached_property
