@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import eigh_tridiagonal
 
-from benchmarks.cases import Case, Peer, within
+from benchmarks.cases import Agreement, Case, Peer, within
 from statnb.spectra import spectral_measure, wigner, wigner_eigenvalues
 
 
@@ -40,6 +40,12 @@ LANCZOS = [
     Peer("spectral-density", "spectral-density", their_measure, within(1e-8, "nodes"))
 ]
 
+# The draws are independent, and the extreme eigenvalues vary far more than the rest.
+SAME_LAW = Agreement(
+    "eigenvalues within 0.003 on average",
+    lambda ours, theirs: bool(np.abs(ours - theirs).mean() < 3e-3),
+)
+
 CASES = [
     Case(
         "Spectral measure, dense, n = 2,000",
@@ -58,7 +64,7 @@ CASES = [
                 "a dense draw",
                 "numpy",
                 dense_eigenvalues,
-                within(0.01, "independent draws"),
+                SAME_LAW,
             )
         ],
     ),
