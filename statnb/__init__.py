@@ -15,10 +15,13 @@ _SUB_PACKAGES = (
     "curves",
     "datasets",
     "events",
+    "gaussian",
+    "inverse",
     "regression",
     "shrinkage",
     "smoothing",
     "species",
+    "spectra",
     "torus",
 )
 
@@ -28,10 +31,13 @@ if TYPE_CHECKING:
     from statnb import curves as curves
     from statnb import datasets as datasets
     from statnb import events as events
+    from statnb import gaussian as gaussian
+    from statnb import inverse as inverse
     from statnb import regression as regression
     from statnb import shrinkage as shrinkage
     from statnb import smoothing as smoothing
     from statnb import species as species
+    from statnb import spectra as spectra
     from statnb import torus as torus
     from statnb.core.checks import StatnbWarning as StatnbWarning
 
