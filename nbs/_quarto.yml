@@ -29,6 +29,10 @@ website:
       - {section: Shrinkage, contents: "shrinkage/*.ipynb"}
       - {section: Event times, contents: "events/*.ipynb"}
       - {section: Angles, contents: "torus/*.ipynb"}
+      - {section: Species, contents: "species/*.ipynb"}
+      - {section: Gaussian divergences, contents: "gaussian/*.ipynb"}
+      - {section: Spectra, contents: "spectra/*.ipynb"}
+      - {section: Inverse problems, contents: "inverse/*.ipynb"}
       - translating.qmd
       - machines.qmd
       - performance.qmd

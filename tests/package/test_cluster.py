@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from statnb import events, regression, torus
+from statnb import events, regression, species, torus
 
 pytestmark = pytest.mark.slow
 
@@ -27,6 +27,11 @@ def starts():
     return torus.fit_mixture(angles, 3, n_starts=3).message_length
 
 
+def chains():
+    counts = np.random.default_rng(0).zipf(2, (3, 60)) - 1
+    return species.fit(counts, rng=0).discovery
+
+
 @pytest.fixture(scope="module")
 def client():
     from distributed import Client
@@ -40,7 +45,7 @@ def client():
         yield client
 
 
-@pytest.mark.parametrize("work", [bootstrap, responses, starts])
+@pytest.mark.parametrize("work", [bootstrap, responses, starts, chains])
 def test_a_cluster_gives_the_same_answer(work, client):
     def tasks_done():
         return sum(
