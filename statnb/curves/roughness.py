@@ -177,7 +177,10 @@ def _enough_lags(x: Floats, residuals: Floats) -> int:
         terms = pd.Series(_linear_terms(values, powers))
         rise = np.nanmean(values[:, -1] - values[:, 0]) / (lags - 1)
         bends = pd.DataFrame(values @ np.linalg.qr(powers)[0][:, 2:4])
-        if rise >= 5 * terms.sem() or (bends.mean().abs() > 2.8 * bends.sem()).any():
+        if (
+            rise >= 5 * np.asarray(terms.sem())
+            or (bends.mean().abs() > 2.8 * bends.sem()).any()
+        ):
             break
         lags = min(round(1.4 * lags), most)
     return lags
