@@ -23,7 +23,8 @@ class Entry:
     """`call(**data)` gives the result; `data` maps argument names to numeric arrays.
 
     `missing_ok` names the arguments in which NaN means a missing value. `same_rows`
-    is false when the arrays need not be of one length.
+    is false when the arrays need not be of one length. `are_labels` is true when their
+    values only name things, so that text and infinity are as good as any number.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Entry:
     data: dict
     missing_ok: tuple = ()
     same_rows: bool = True
+    are_labels: bool = False
 
     @cached_property
     def result(self):
@@ -153,13 +155,16 @@ def keeps_labels_as_text(entry):
 def refuses_bad_input_by_name(entry):
     for name, array in entry.data.items():
         named = rf"\b{name}\b"
-        for bad in [np.inf] if name in entry.missing_ok else [np.inf, np.nan]:
+        for bad in [np.inf] * (not entry.are_labels) + [np.nan] * (
+            name not in entry.missing_ok
+        ):
             spoiled = array.astype(float)
             spoiled.flat[-1] = bad
             with pytest.raises(ValueError, match=named):
                 entry.with_one(name, spoiled)
-        with pytest.raises(TypeError, match=named):
-            entry.with_one(name, np.full(array.shape, "many"))
+        if not entry.are_labels:
+            with pytest.raises(TypeError, match=named):
+                entry.with_one(name, np.full(array.shape, "many"))
         with pytest.raises(ValueError, match=named):
             entry.with_one(name, array[:0])
         if entry.same_rows and len(entry.data) > 1:

@@ -42,6 +42,14 @@ test_contract = contract(
     ),
     Entry("fit_pitman_yor", species.fit_pitman_yor, {"counts": COUNTS[0]}),
     Entry("observed_ties", species.observed_ties, {"counts": COUNTS}),
+    Entry(
+        "replay",
+        lambda streams: replay(
+            streams, policy="good_turing", initial=2, steps=6, rng=0
+        ),
+        {"streams": COUNTS},
+        are_labels=True,
+    ),
 )
 
 
