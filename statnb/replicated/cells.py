@@ -67,7 +67,8 @@ class Tally:
         for rows in (slice(i, i + size) for i in range(0, len(self), size)):
             part = self.counts[rows]
             used = np.flatnonzero(np.bincount(part.indices))
-            narrow = np.min_scalar_type(part.data.max(initial=0))
+            is_large = len(self) * len(self.design) > 2e6
+            narrow = np.min_scalar_type(part.data.max(initial=0)) if is_large else float
             blocks.append(
                 (rows, used, part[:, used].astype(narrow).T.toarray(order="C"))
             )
@@ -192,7 +193,7 @@ def expect(tally: Tally, theta: Parameters, K: int, each: bool = False) -> Expec
     for rows, used, counts in tally.blocks:
         for some in (slice(i, i + width) for i in range(0, counts.shape[1], width)):
             C, divisors = (
-                counts[:, some].astype(float),
+                np.asarray(counts[:, some], float),
                 None if D is None else D[rows][some],
             )
             parts.append(

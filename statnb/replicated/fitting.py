@@ -102,7 +102,7 @@ class Options:
 
 def check_size(sample: Sample, basis: Basis, p: Any) -> None:
     if len(sample.labels) < 2:
-        raise ValueError("The model needs 2 or more replicates.")
+        raise ValueError("The model needs events from 2 or more replicates.")
     if not len(sample.counts):
         raise ValueError("There are no events in any replicate.")
     for count, things in (

@@ -14,13 +14,13 @@ from .marginal import Evidence
 from .quadrature import weigh
 
 # %% ../../nbs/replicated/06_gibbs.ipynb #9306fbab
-@compiled(fastmath={"contract", "reassoc", "arcp"})
+@compiled
 def sweep(
     starts: Ints,
     counts: Ints,
     values: Floats,
     rates: Floats,
-    alpha: Floats,
+    alpha: tuple[float, ...],
     labels: Ints,
     uniforms: Floats,
     places: Ints,
@@ -29,7 +29,7 @@ def sweep(
 ) -> None:
     """Record the label counts after each sweep in `history`, and add to `slopes`."""
     p, first, mask = len(alpha), 0, len(uniforms) - 1
-    N, pull, running = np.empty(p, np.int64), np.empty(p), np.empty(p)
+    N, pull, running = np.empty(p), np.empty(p), np.empty(p)
     for i in range(len(rates)):
         rate, place, m = rates[i], places[i], 0
         for entry in range(starts[i], starts[i + 1]):
@@ -42,9 +42,9 @@ def sweep(
             j = first
             for entry in range(starts[i], starts[i + 1]):
                 for _ in range(counts[entry]):
-                    N[labels[j]] -= 1
-                    total = 1e-300
+                    old, total = labels[j], 1e-300
                     for k in range(p):
+                        N[k] -= k == old
                         pull[k] = (alpha[k] + N[k]) * rate[k]
                         total += pull[k] * values[entry, k]
                         running[k] = total
@@ -56,7 +56,8 @@ def sweep(
                     for k in range(p):
                         slopes[entry, k] += pull[k] * inverse
                         label += running[k] < target
-                    N[label] += 1
+                    for k in range(p):
+                        N[k] += k == label
                     labels[j], j, place = label, j + 1, place + 1
             for k in range(p):
                 history[i, turn, k] = N[k]
@@ -87,10 +88,10 @@ class Chains:
             evidence.counts,
             evidence.values,
             evidence.rates,
-            evidence.alpha,
+            tuple(evidence.alpha.tolist()),
             self.labels,
             self.uniforms,
-            self.rng.integers(len(self.uniforms), size=n),
+            self.rng.integers(len(self.uniforms), size=(n,)),
             history,
             slopes,
         )

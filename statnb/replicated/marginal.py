@@ -28,7 +28,7 @@ class Evidence:
 
     @property
     def totals(self) -> Ints:
-        return np.diff(np.r_[0, np.cumsum(self.counts)][self.starts])
+        return np.diff(np.concatenate([[0], np.cumsum(self.counts)])[self.starts])
 
     @property
     def rates(self) -> Floats:

@@ -79,9 +79,12 @@ def draw_loadings(
     """Posterior draws of U for a lone replicate."""
     alpha, (rate,), (m,) = evidence.alpha, evidence.rates, evidence.totals
     if len(alpha) > 3:  # Too few nodes along each axis to read quantiles from.
-        N = np.vstack([label_counts(evidence, 0, rng) for _ in range(4)])
+        N = np.vstack(
+            [label_counts(evidence, 0, rng) for _ in range(1 + draws // 1000)]
+        )
         return np.asarray(rate * rng.gamma(alpha + rng.choice(N, draws)))
-    (W,), (logs,) = dirichlet_rules(alpha[None], int(rungs(len(alpha))[-1]))
+    K = min(int(2 * np.sqrt(m + draws / 4)) + 5, int(rungs(len(alpha))[-1]))
+    (W,), (logs,) = dirichlet_rules(alpha[None], K)
     weigh(evidence.values, evidence.counts, rate, W, logs)
     shares = rng.choice(W.T, draws, p=np.exp(logs - np.logaddexp.reduce(logs)))
     return np.asarray(rate * shares * rng.gamma(alpha.sum() + m, size=(draws, 1)))

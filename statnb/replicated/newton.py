@@ -7,7 +7,7 @@ __all__ = ['Problem', 'gradients', 'information', 'curvature', 'solve_free', 'be
            'first_curvature', 'climb']
 
 # %% ../../nbs/replicated/09_newton.ipynb #893fb110
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -32,7 +32,9 @@ class Problem:
     @cached_property
     def lower(self) -> Floats:
         mean, scales = self.tally.totals.mean(), 1 if self.common else self.p
-        floors = np.repeat([1e-4 * mean, 1e-5 * min(mean, 100)], [self.p, scales])
+        floors = np.repeat(
+            [1e-4 * min(mean, 1), 1e-5 * min(mean, 100)], [self.p, scales]
+        )
         return np.concatenate([np.zeros(self.split), np.log(floors)])
 
     @cached_property
@@ -41,15 +43,20 @@ class Problem:
         owner = np.arange(len(self.lower)) // len(self.omega)
         return np.asarray(owner == np.arange(self.p)[:, None], float)
 
+    @cached_property
+    def occupied(self) -> Floats:
+        """The rows of the design for cells that hold events."""
+        return np.asarray(self.tally.design[self.tally.pooled > 0])
+
     def pack(self, theta: Parameters) -> Floats:
         scales = theta.beta[:1] if self.common else theta.beta
-        logs = np.log(np.r_[theta.alpha * theta.beta, scales])
+        logs = np.log(np.r_[theta.alpha, scales])
         return np.asarray(np.maximum(np.r_[theta.coef.ravel(), logs], self.lower))
 
     def unpack(self, x: Floats) -> Parameters:
         coef, positive = x[: self.split].reshape(self.p, -1), np.exp(x[self.split :])
         beta = positive[self.p :] * np.ones(self.p)
-        return Parameters(coef, positive[: self.p] / beta, beta)
+        return Parameters(coef, positive[: self.p], beta)
 
     def blocks(self, parts: Any) -> Floats:
         """A matrix over x with one diagonal block for each component's coefficients."""
@@ -71,11 +78,16 @@ def gradients(problem: Problem, theta: Parameters, found: Expectations) -> Float
     else:
         count, U = len(U), (np.ones(len(U)) @ U)[None]
         spent = U[:, :, None] if masses is None else found.loadings.T @ masses
-    by_mean = theta.alpha * found.by_alpha
-    by_scale = U / theta.beta - count * theta.alpha - by_mean
+    by_scale = U / theta.beta - count * theta.alpha
     if problem.common:
         by_scale = by_scale.sum(axis=1, keepdims=True)
-    return np.hstack([(found.slopes - spent).reshape(len(U), -1), by_mean, by_scale])
+    return np.hstack(
+        [
+            (found.slopes - spent).reshape(len(U), -1),
+            theta.alpha * found.by_alpha,
+            by_scale,
+        ]
+    )
 
 # %% ../../nbs/replicated/09_newton.ipynb #7fa032bd
 def information(rows: Floats, n: int) -> Floats:
@@ -137,7 +149,11 @@ def best_step(M: Floats, g: Floats, room: Floats, sums: Floats) -> Floats:
 def propose(problem: Problem, x: Floats, g: Floats, M: Floats) -> tuple[Floats, float]:
     """A feasible step, and the gain that the quadratic model predicts for it."""
     step = best_step(M, g, x - problem.lower, problem.sums)
-    step /= max(1, np.abs(step[problem.split :]).max())
+    both = np.array([x, step])[:, : problem.split].reshape(2, problem.p, -1)
+    level, change = np.prod(problem.unpack(x)[1:], axis=0) @ both @ problem.occupied.T
+    step /= max(
+        1, np.abs(step[problem.split :]).max(), np.max(-change / (0.9 * level + 1e-300))
+    )
     return step, float(g @ step - step @ M @ step / 2)
 
 # %% ../../nbs/replicated/09_newton.ipynb #6d339919
@@ -165,9 +181,12 @@ def evaluate(problem: Problem, x: Floats, K: int) -> Point:
 
 def first_curvature(problem: Problem, x: Floats, K: int) -> Floats:
     some, theta = problem.tally.thinned(3000), problem.unpack(x)
-    part = Problem(some, problem.omega, problem.rank, problem.p, problem.common)
     return curvature(
-        problem, theta, gradients(part, theta, expect(some, theta, K, each=True))
+        problem,
+        theta,
+        gradients(
+            replace(problem, tally=some), theta, expect(some, theta, K, each=True)
+        ),
     )
 
 # %% ../../nbs/replicated/09_newton.ipynb #132ee106

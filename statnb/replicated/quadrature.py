@@ -162,7 +162,7 @@ def by_quadrature(evidence: Evidence) -> tuple[Moments, Bools]:
             change = np.maximum(
                 np.abs(new.log_z - found.log_z[rows]), moved.max(axis=1)
             )
-            unsettled[rows] = (change > 0.02) & (2 * K - 1 < m[rows] + 2) & (p > 1)
+            unsettled[rows] = (change > 0.02) & (m[rows] > 2 * K - 3) & (p > 1)
             for kept, value in zip(found, new):
                 kept[rows] = value
     return found, unsettled

@@ -73,6 +73,8 @@ def flatten_table(events: Any, by: Any) -> tuple[pd.Index, Ints, Any]:
     groups = pd.Categorical(
         by if isinstance(by, pd.Series | pd.Index | pd.Categorical) else list(by)
     )
+    if not len(groups.categories):
+        raise ValueError("events has no replicates.")
     if (groups.codes < 0).any():
         raise ValueError(f"by has a missing label at position {groups.codes.argmin()}.")
     return (
@@ -144,7 +146,7 @@ def drop_missing(
     as_choice(outside, "outside", ["raise", "drop"])
     array = np.asarray(flat)
     bad = ~np.isfinite(array) if array.dtype.kind == "f" else pd.isna(array)
-    bad = bad.any(axis=tuple(range(1, bad.ndim)))
+    bad = np.asarray(bad.any(axis=tuple(range(1, bad.ndim))))
     if outside == "raise":
         refuse(bad, labels, owner, "missing or infinite")
     return (owner[~bad], array[~bad]) if bad.any() else (owner, flat)

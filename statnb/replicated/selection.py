@@ -8,6 +8,7 @@ __all__ = ['assign_folds', 'Candidate', 'held_out', 'Contest', 'choose']
 # %% ../../nbs/replicated/12_selection.ipynb #66ec72b7
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ class Candidate(NamedTuple):
         return None if self.zeta is None else np.asarray(self.zeta * np.ones(self.p))
 
 
-def held_out(problem: Problem, candidate: Candidate, test: Any, seed: int) -> Floats:
+def held_out(problem: Problem, candidate: Candidate, seed: int, test: Any) -> Floats:
     """log f of the `test` replicates, under a fit to the others."""
     training = replace(
         problem, tally=problem.tally.take(~test), p=candidate.p, common=candidate.common
@@ -58,17 +59,18 @@ class Contest:
 
     def enter(self, candidates: Iterable[Candidate]) -> None:
         tests = [self.folds == fold for fold in np.unique(self.folds)]
-        problem, seed = self.problem, self.seed
         for candidate in (c for c in candidates if c not in self.scores):
             parts = parallel_map(
-                lambda test, c=candidate: held_out(problem, c, test, seed),
-                tests,  # type: ignore[misc]
+                partial(held_out, self.problem, candidate, self.seed),
+                tests,
                 description=f"validating {candidate.p} components",
                 n_jobs=self.n_jobs,
                 progress=self.progress,
             )
             blocks = np.concatenate([self.blocks[test] for test in tests])
-            self.scores[candidate] = np.bincount(blocks, np.concatenate(parts))
+            self.scores[candidate] = np.bincount(blocks, np.concatenate(parts)).astype(
+                float
+            )
 
     def shortfalls(self, candidates: list[Candidate]) -> tuple[Floats, Floats]:
         """How far each total is below the best, and the standard error of that."""

@@ -208,7 +208,7 @@ def choose_splines(
         misfit = pooled / root - design @ np.linalg.solve(
             gram, design.T @ (pooled / root)
         )
-        noise = max(np.mean(misfit**2), 0.5)  # Empty stretches fit too well.
+        noise = max(float(np.mean(misfit**2)), 0.5)  # Empty stretches fit too well.
         return float(bins * np.log(noise) + basis.size * np.log(bins))
 
     if bins < 68:

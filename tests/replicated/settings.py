@@ -25,11 +25,16 @@ class Setting:
     def __post_init__(self):
         self.p, self.means = len(self.means), np.array(self.means)
         self.sd = self.sd * np.ones(self.p)
-        self.low, self.high = ndtr(-self.means / self.sd), ndtr((1 - self.means) / self.sd)
+        self.low, self.high = (
+            ndtr(-self.means / self.sd),
+            ndtr((1 - self.means) / self.sd),
+        )
 
     def components(self, at=GRID):
         z = (at[:, None] - self.means) / self.sd
-        return (np.exp(-z * z / 2) / (np.sqrt(2 * np.pi) * self.sd * (self.high - self.low))).T
+        return (
+            np.exp(-z * z / 2) / (np.sqrt(2 * np.pi) * self.sd * (self.high - self.low))
+        ).T
 
     def draw(self, seed, exposure=1.0):
         """The events, and the loadings behind them."""
@@ -37,7 +42,9 @@ class Setting:
         loadings = rng.gamma(self.shape, self.scale, (self.n, self.p))
         counts = rng.poisson(loadings * np.reshape(exposure, (-1, 1)))
         k = np.repeat(np.tile(np.arange(self.p), self.n), counts.ravel())
-        times = self.means[k] + self.sd[k] * ndtri(rng.uniform(self.low[k], self.high[k]))
+        times = self.means[k] + self.sd[k] * ndtri(
+            rng.uniform(self.low[k], self.high[k])
+        )
         return np.split(times, np.cumsum(counts.sum(axis=1))[:-1]), loadings
 
     def events(self, seed):
@@ -76,6 +83,8 @@ SETTINGS = {
     "2 broad, 200 replicates": Setting(200, [0.3, 0.65], 0.13, [2, 3], 5),
     "2 sparse, 1000 replicates": Setting(1000, [0.3, 0.7], 0.12, [0.6, 0.9], 3),
     "3 overlapping, 365 replicates": Setting(365, [0.25, 0.5, 0.75], 0.1, [1, 2, 3], 8),
-    "3 of unequal width, 300 replicates": Setting(300, [0.2, 0.5, 0.8], [0.04, 0.18, 0.07], [0.5, 1.5, 0.8], 10),
+    "3 of unequal width, 300 replicates": Setting(
+        300, [0.2, 0.5, 0.8], [0.04, 0.18, 0.07], [0.5, 1.5, 0.8], 10
+    ),
     "6 narrow, 500 replicates": Setting(500, np.arange(1, 7) / 7, 0.05, [1] * 6, 10),
 }

@@ -1,0 +1,164 @@
+"""Every E-step against the urn recursion, or against direct integration."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+from scipy.special import gammaln
+
+from statnb.replicated import BSplines, ComponentModel, GaussianKernels
+from statnb.replicated.cells import (
+    Parameters,
+    evidence_of,
+    expect,
+    sample_means,
+    tally_of,
+)
+from statnb.replicated.gibbs import Chains
+from statnb.replicated.marginal import urn_recursion
+from statnb.replicated.models import posterior_of
+from statnb.replicated.newton import Problem, evaluate, gradients
+from statnb.replicated.samples import flatten, read_sample
+from tests.replicated.settings import ISLAND
+
+BASIS = BSplines(np.linspace(2, 5, 7))
+
+
+def random_model(p, basis=BASIS):
+    rng = np.random.default_rng(p)
+    coef = rng.dirichlet(np.full(basis.size, 0.4), p)
+    return ComponentModel(basis, coef, rng.uniform(0.1, 2.5, p), rng.uniform(2, 12, p))
+
+
+@pytest.mark.parametrize("p, m", [(1, 30), (2, 150), (3, 40), (4, 18), (5, 12), (7, 8)])
+def test_against_the_urn(p, m):
+    model = random_model(p)
+    times = np.sort(np.random.default_rng(m).uniform(2, 5, m))
+    r = model.scale / (1 + model.scale)
+    log_z, mean, variance = urn_recursion(model.components(times).T * r, model.shape)
+    A = model.shape.sum()
+    logpdf = (
+        log_z
+        + gammaln(A + m)
+        - gammaln(A)
+        - gammaln(m + 1)
+        - model.shape @ np.log1p(model.scale)
+    )
+    found, tolerance = model.posterior([times]), 2e-3 if p <= 4 else 0.1
+    assert abs(found.logpdf[0] - logpdf) < tolerance
+    assert (np.abs(found.mean[0] / r - mean) < tolerance * np.sqrt(variance)).all()
+    assert_allclose(found.sd[0], r * np.sqrt(variance), rtol=tolerance)
+
+
+def test_partial_window_and_exposure_by_direct_integration():
+    model = ComponentModel(BASIS, random_model(2).coef, [2, 3], [4, 2])
+    times, fine = (
+        np.array([2.2, 2.6, 3.1, 3.3]),
+        2 + 1.5 * (np.arange(3000) + 0.5) / 3000,
+    )
+    seen = 0.7 * 1.5 * model.components(fine).mean(axis=1)
+    U = np.stack(np.meshgrid(*[(np.arange(1500) + 0.5) / 20] * 2), axis=-1).reshape(
+        -1, 2
+    )
+    joint = stats.gamma.pdf(U, model.shape, scale=model.scale).prod(axis=1)
+    joint *= np.exp(-U @ seen) * (0.7 * U @ model.components(times)).prod(axis=1) / 24
+    options = {"exposure": [0.7], "observed": [(2, 3.5)]}
+    found = model.posterior([times], **options)
+    assert_allclose(found.logpdf, np.log(joint.sum() / 400), atol=1e-3)
+    assert_allclose(found.mean[0], joint @ U / joint.sum(), rtol=1e-3)
+
+    intensity = U @ model.components([4.0])[:, 0]
+    for limit, level in zip(
+        model.intensity_band([times], [4.0], **options), (0.025, 0.975)
+    ):
+        assert abs(joint[intensity < limit[0, 0]].sum() / joint.sum() - level) < 0.01
+
+
+@pytest.mark.parametrize("p", [2, 3])
+def test_thousands_of_events_in_time_order(p):
+    model = random_model(p)
+    (times,) = model.sample(1, exposure=[12_000 / (model.shape @ model.scale)], rng=0)
+    shuffled = np.random.default_rng(0).permutation(times)
+    assert_allclose(
+        model.logpdf([times]), model.logpdf([shuffled], nodes=300), rtol=0, atol=0.05
+    )
+
+
+def test_an_impossible_event():
+    model = ComponentModel(BASIS, np.eye(9)[:2], [1, 1], 3)
+    logpdf = model.logpdf([[2.1], [], [2.1, 4.9]])
+    assert np.isfinite(logpdf[:2]).all() and logpdf[2] == -np.inf
+
+
+@pytest.mark.parametrize("common", [True, False])
+@pytest.mark.parametrize("partial", [True, False])
+def test_gradients(common, partial):
+    model, rng = random_model(3), np.random.default_rng(0)
+    options = {
+        "exposure": rng.uniform(0.3, 2, 12),
+        "observed": [(2, 4), (2, 5), (3, 5)] * 4,
+    }
+    sample = read_sample(
+        BASIS,
+        flatten(model.sample(12, rng=1), None),
+        outside="drop",
+        **(options if partial else {}),
+    )
+    tally = tally_of(sample, BASIS)[0]
+    problem = Problem(tally, BASIS.penalty(), BASIS.rank, 3, common)
+    x = problem.pack(Parameters(0.9 * model.coef + 0.1 / 9, model.shape, model.scale))
+    theta, at = problem.unpack(x), evaluate(problem, x, 40)
+
+    def exact(x):
+        return posterior_of(evidence_of(tally, problem.unpack(x)), nodes=60).logpdf
+
+    step = rng.normal(size=len(x)) * 1e-6
+    step -= problem.sums.T @ (problem.sums @ step) / 9
+    change = (exact(x + step) - exact(x - step)) / 2
+    assert_allclose(at.gradient @ step, change.sum(), rtol=1e-4)
+    assert_allclose(
+        gradients(problem, theta, expect(tally, theta, 40, True)) @ step,
+        change,
+        atol=1e-9,
+    )
+    constant = tally.totals @ np.log(tally.exposure) - gammaln(tally.totals + 1).sum()
+    assert_allclose(at.loglik + constant, exact(x).sum(), atol=1e-5)
+
+    chains = Chains(int(tally.totals.sum()), rng)
+    sample_means(tally, theta, chains, 50)
+    sampled = gradients(problem, theta, sample_means(tally, theta, chains, 5000, True))
+    assert_allclose(sampled @ step, change, atol=0.05 * np.abs(change).max())
+
+
+@pytest.mark.parametrize(
+    "basis",
+    [BASIS, BSplines(np.linspace(2, 5, 7), True), GaussianKernels(ISLAND)],
+    ids=repr,
+)
+def test_simulated_counts_have_the_model_moments(basis):
+    model, grid = random_model(2, basis), basis.grid()
+
+    def is_left(points):
+        return (points if points.ndim == 1 else points[:, 0]) < 3.5
+
+    events = model.sample(6000, rng=0)
+    left = np.array([is_left(points).sum() for points in events])
+    right = np.array([len(points) for points in events]) - left
+    mass = (
+        model.components(grid)[:, is_left(grid)].sum(axis=1) * basis.volume / len(grid)
+    )
+    assert_allclose(left.mean(), model.shape * model.scale @ mass, rtol=0.05)
+    assert_allclose(
+        np.cov(left, right)[0, 1],
+        model.shape * model.scale**2 @ (mass * (1 - mass)),
+        rtol=0.12,
+    )
+
+
+def test_a_score_does_not_depend_on_its_company_or_order():
+    model = random_model(6)
+    events = model.sample(3, rng=0)
+    assert_allclose(model.scores(events)[2], model.scores([events[2][::-1]])[0])
+    assert replace(model, scale=2).scale.shape == (6,)
