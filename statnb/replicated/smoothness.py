@@ -62,6 +62,8 @@ def start(problem: Problem, rng: np.random.Generator, push: float = 2.0) -> Para
     shares = tally.design * pooled / (tally.design @ pooled)[:, None]
     soft, m = tally.counts @ shares, tally.totals
     residuals = (soft - np.outer(m, pooled)) / np.sqrt(np.outer(m + 1, pooled))
+    sizes = np.linalg.norm(residuals, axis=1, keepdims=True) + 1e-12
+    residuals *= np.minimum(1, np.quantile(sizes, 0.95) / sizes)
     directions = np.linalg.eigh(residuals.T @ residuals)[1][:, :-p:-1]
     profiles = clusters(residuals @ directions, p, rng) @ soft + pooled
     profiles /= profiles.sum(axis=1, keepdims=True)

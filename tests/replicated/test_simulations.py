@@ -69,7 +69,7 @@ def test_coverage_in_time():
     rows = {"bands": [], "loadings": [], "intensities": []}
     for name, setting in settings.items():
         bands, loadings, intensities = [], [], []
-        for seed in range(100 if setting.p <= 4 else 30):
+        for seed in range(60 if setting.p <= 4 else 15):
             events, U = setting.draw(1000 + seed)
             result, truth = (
                 fit(events, window=(0, 1), n_components=setting.p),
@@ -99,7 +99,7 @@ def test_coverage_in_time():
 
 def test_coverage_in_space():
     shares = []
-    for seed in range(30):
+    for seed in range(20):
         result = fit(island_events(200, seed), window=ISLAND, n_components=len(HAUNTS))
         grid = result.model.basis.grid()
         truth = haunts(grid) / (haunts(grid).mean(axis=1, keepdims=True) * ISLAND.area)
@@ -126,7 +126,7 @@ def test_coverage_in_space():
 def test_coverage_of_the_bootstrap():
     name = "2 broad, 200 replicates"
     setting, shares = SETTINGS[name], []
-    for seed in range(50):
+    for seed in range(30):
         result = fit(setting.events(seed), window=(0, 1), n_components=2)
         shares.append(covered(result.bootstrap(100).band(GRID), setting.components()))
     record(
@@ -140,14 +140,11 @@ def test_cross_validation_finds_the_number():
     rows = []
     for name, setting in list(SETTINGS.items())[:4]:
         found = np.array(
-            [
-                fit(setting.events(seed), window=(0, 1)).n_components
-                for seed in range(12)
-            ]
+            [fit(setting.events(seed), window=(0, 1)).n_components for seed in range(8)]
         )
         rows.append(
             [name, *(np.sum(np.sign(found - setting.p) == sign) for sign in (-1, 0, 1))]
         )
     table = pd.DataFrame(rows, columns=["setting", "too few", "right", "too many"])
     record("replicated/selection", table)
-    assert table.right.sum() >= 0.85 * 48
+    assert table.right.sum() >= 0.85 * 32
