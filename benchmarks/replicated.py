@@ -84,7 +84,7 @@ CASES = [
         in_time(1000, 2, 0.14, 11.5),
         ours(True),
         tomotopy(4),
-        note="Fits choose their smoothing and score every replicate, unless the name says otherwise.",
+        note="Fits choose their smoothing and, unless noted, score every replicate.",
     ),
     Case(
         "3 components, 1,000 replicates of 30 events",
@@ -115,7 +115,8 @@ CASES = [
         in_time(1000, 6, 0.055, 8),
         ours(True),
         tomotopy(None),
-        note="With over four components a score averages hundreds of further sweeps; tomotopy's is one draw.",
+        note="With over four components each score averages hundreds of further "
+        "sweeps; tomotopy's is one draw.",
     ),
     Case(
         "3 components in a polygon, 1,000 replicates of 48 events",
