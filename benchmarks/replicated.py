@@ -52,7 +52,7 @@ def ours(scores):
 
 
 def cell_numbers(points):
-    """The cells that `fit` uses."""
+    """The cells that `fit` uses; in time, the fewest that it may choose."""
     if points.ndim == 1:
         return np.minimum(points * 68, 67).astype(int)
     side = 0.375 * np.sqrt(ISLAND.area / 60)

@@ -217,7 +217,7 @@ def window_basis(flat: Any, window: Any, periodic: bool) -> Basis:
         if axis.unit is not None:  # Dates come back rounded to the microsecond.
             window += pd.to_timedelta([-1, 1], "us")
         warn(
-            f"No window was given, so it is the range of the events, {window[0]} to {window[1]}."
+            f"With no window, we use the range of the events, {window[0]} to {window[1]}."
         )
     ends = Axis.of(window, "window").to_floats(window, "window")
     if len(ends) != 2 or ends[0] >= ends[1]:
@@ -324,7 +324,7 @@ def fit(
         window is not None or periodic or not isinstance(basis, Basis)
     ):
         raise ValueError(
-            "basis must be a BSplines or a GaussianKernels, and replaces window and periodic."
+            "basis is a BSplines or GaussianKernels; it replaces window and periodic."
         )
     frame = basis or window_basis(flat, window, periodic)
     sample = read_sample(frame, (labels, owner, flat), exposure, observed, outside)
@@ -402,7 +402,7 @@ def fit_binned(
     at = axis.to_floats(edges, "edges")
     if len(at) != table.shape[1] + 1:
         raise ValueError(
-            f"counts has {table.shape[1]} bins, so edges needs one more than that, not {len(at)}."
+            f"counts has {table.shape[1]} bins, so edges needs one more, not {len(at)}."
         )
     require(np.r_[True, np.diff(at) > 0], at, "edges", "increase")
     if basis is None:
@@ -421,8 +421,9 @@ def fit_binned(
             & basis.parts(spans, owner, at[bins + 1] - 1e-9 * basis.volume)[1]
         )
         if not inside.all():
+            first = labels[owner[inside.argmin()]]
             raise ValueError(
-                f"counts has events outside the observed part of replicate {labels[owner[inside.argmin()]]}."
+                f"counts has events outside the observed part of replicate {first}."
             )
     sample = Sample(
         labels,

@@ -177,16 +177,12 @@ class ComponentBootstrap(Result):
         return self.summary()
 
     def band(self, at: Any, *, confidence_level: float = 0.95) -> Interval:
-        """Pointwise percentile limits for the components, each (p, m)."""
+        """Pointwise percentile limits, centred on the components, each (p, m)."""
         basis, draws = self.model.basis, np.array([m.coef for m in self.models])
+        draws += self.model.coef - draws.mean(axis=0)
         b = curves_at(basis, np.eye(basis.size), at)
-        return Interval(
-            *np.swapaxes(
-                [quantile_band(c, b, confidence_level) for c in draws.swapaxes(0, 1)],
-                0,
-                1,
-            )
-        )
+        bands = [quantile_band(c, b, confidence_level) for c in draws.swapaxes(0, 1)]
+        return Interval(*np.maximum(np.swapaxes(bands, 0, 1), 0))
 
     def summary(self, *, confidence_level: float = 0.95) -> pd.DataFrame:
         """Mean loadings, shapes and scales, with percentile intervals."""
@@ -277,11 +273,13 @@ class ComponentFit(Result):
         return float(self.logpdf.sum())
 
     def _title(self) -> str:
-        return f"Component model with {self.n_components} component{'s' * (self.n_components > 1)}"
+        p = self.n_components
+        return f"Component model with {p} component{'s' * (p > 1)}"
 
     def _facts(self) -> dict[str, Any]:
+        events = self._sample.counts.sum()
         return {
-            "data": f"{self._sample.counts.sum():,} events in {len(self.labels):,} replicates",
+            "data": f"{events:,} events in {len(self.labels):,} replicates",
             "basis": self.model.basis,
             "scale": "common" if self._problem.common else "one a component",
             "converged": self.converged,

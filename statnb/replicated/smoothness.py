@@ -49,7 +49,7 @@ def pooled_profile(tally: Tally) -> Floats:
     B, c = tally.design, np.ones(tally.design.shape[1])
     for _ in range(int(min(50, 2 + np.sqrt(tally.pooled.sum()) / 8))):
         c = c * (tally.pooled / (B @ c) @ B) + 0.1
-    return c / c.sum()
+    return np.asarray(c / c.sum())
 
 
 def start(problem: Problem, rng: np.random.Generator, push: float = 2.0) -> Parameters:

@@ -201,7 +201,7 @@ def choose_splines(
         basis.axis = axis
         return basis
 
-    def bic(basis: BSplines) -> float:
+    def aic(basis: BSplines) -> float:
         design = basis.mass(edges[:-1], edges[1:]) / root[:, None]
         gram = design.T @ design
         gram += 1e-10 * np.trace(gram) * np.eye(basis.size)
@@ -209,8 +209,8 @@ def choose_splines(
             gram, design.T @ (pooled / root)
         )
         noise = max(float(np.mean(misfit**2)), 0.5)  # Empty stretches fit too well.
-        return float(bins * np.log(noise) + basis.size * np.log(bins))
+        return float(bins * np.log(noise) + 2 * basis.size)
 
     if bins < 68:
         return splines(min(17, max(bins - 3, 3 if periodic else 1)))
-    return min((splines(k) for k in (17, 34, 68) if 2 * k <= bins), key=bic)
+    return min((splines(k) for k in (17, 24, 34, 68) if 2 * k <= bins), key=aic)

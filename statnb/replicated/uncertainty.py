@@ -32,13 +32,15 @@ def replicate_gradients(problem: Problem, found: Estimate) -> Floats:
 
 def covariance(problem: Problem, found: Estimate, rows: Floats) -> Floats:
     """V, from the gradients of real or simulated replicates."""
-    M = information(rows, len(problem.tally)) + problem.penalty(found.zeta)
+    M = information(rows, len(problem.tally)) + problem.penalty(found.zeta) / 4
     # What the data cannot fix is still bounded: coefficients by 1, logs by about 10.
     M += np.diag(np.where(np.arange(len(M)) < problem.split, 4.0, 0.01))
     everything = np.ones(len(M), bool)
-    return solve_free(
+    V = solve_free(
         M, everything, problem.sums, np.eye(len(M)), np.zeros((problem.p, 1))
     )[0]
+    bias = V @ problem.penalty(found.zeta) @ problem.pack(found.theta)
+    return np.asarray(V + np.outer(bias, bias))
 
 # %% ../../nbs/replicated/13_uncertainty.ipynb #defc50ef
 def normal_quantile(confidence_level: float) -> float:
