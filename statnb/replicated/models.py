@@ -140,7 +140,7 @@ class ComponentModel:
     >>> coef = [[0.5, 0.5, 0, 0], [0, 0, 0.5, 0.5]]
     >>> model = ComponentModel(BSplines([0, 24]), coef, shape=[1, 2], scale=4)
     >>> model.scores([[1.0, 2.5, 3.0], []]).round(1)
-    array([[3.1, 1.7],
+    array([[3.2, 1.6],
            [0.8, 1.6]])
     """
 

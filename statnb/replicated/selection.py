@@ -79,10 +79,10 @@ class Contest:
         return gaps.sum(axis=1), gaps.std(axis=1, ddof=1) * np.sqrt(gaps.shape[1])
 
     def simplest(self, candidates: list[Candidate]) -> Candidate:
-        """The first candidate that is as good as the best. Under 1 unit is no gain."""
+        """The first candidate that is as good as the best. Under 4 units is no gain."""
         self.enter(candidates)
         gap, error = self.shortfalls(candidates)
-        return candidates[int(np.argmax(gap <= np.maximum(error, 1)))]
+        return candidates[int(np.argmax(gap <= np.maximum(error, 4)))]
 
     def table(self) -> pd.DataFrame:
         gap, error = self.shortfalls(list(self.scores))
