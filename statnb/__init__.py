@@ -18,6 +18,7 @@ _SUB_PACKAGES = (
     "gaussian",
     "inverse",
     "regression",
+    "replicated",
     "shrinkage",
     "smoothing",
     "species",
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from statnb import gaussian as gaussian
     from statnb import inverse as inverse
     from statnb import regression as regression
+    from statnb import replicated as replicated
     from statnb import shrinkage as shrinkage
     from statnb import smoothing as smoothing
     from statnb import species as species
