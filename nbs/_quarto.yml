@@ -28,6 +28,7 @@ website:
       - {section: Regression, contents: "regression/*.ipynb"}
       - {section: Shrinkage, contents: "shrinkage/*.ipynb"}
       - {section: Event times, contents: "events/*.ipynb"}
+      - {section: Replicated events, contents: "replicated/*.ipynb"}
       - {section: Angles, contents: "torus/*.ipynb"}
       - {section: Species, contents: "species/*.ipynb"}
       - {section: Gaussian divergences, contents: "gaussian/*.ipynb"}

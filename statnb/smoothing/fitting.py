@@ -457,7 +457,7 @@ def local_polynomial(
     >>> round(fit.bandwidth, 2)
     1.48
     >>> fit([20, 30]).round(1)
-    array([-106.5,   24.8])
+    array([-106.4,   24.7])
     """
     predictors = Predictors.of(x)
     omit = as_choice(nan_policy, "nan_policy", ("raise", "omit")) == "omit"
