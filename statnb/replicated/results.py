@@ -177,12 +177,16 @@ class ComponentBootstrap(Result):
         return self.summary()
 
     def band(self, at: Any, *, confidence_level: float = 0.95) -> Interval:
-        """Pointwise percentile limits, centred on the components, each (p, m)."""
+        """Pointwise percentile limits, each (p, m), extended by the estimated bias."""
         basis, draws = self.model.basis, np.array([m.coef for m in self.models])
-        draws += self.model.coef - draws.mean(axis=0)
+        correction = self.model.coef - draws.mean(axis=0)
+        draws += correction
         b = curves_at(basis, np.eye(basis.size), at)
         bands = [quantile_band(c, b, confidence_level) for c in draws.swapaxes(0, 1)]
-        return Interval(*np.maximum(np.swapaxes(bands, 0, 1), 0))
+        (low, high), shift = np.swapaxes(bands, 0, 1), correction @ b
+        return Interval(
+            np.maximum(low + shift.clip(max=0), 0), np.maximum(high + shift.clip(0), 0)
+        )
 
     def summary(self, *, confidence_level: float = 0.95) -> pd.DataFrame:
         """Mean loadings, shapes and scales, with percentile intervals."""

@@ -94,7 +94,7 @@ def test_coverage_in_time():
     for row in rows["bands"]:
         assert row["rate"] >= 0.9, row
     for row in rows["loadings"] + rows["intensities"]:
-        assert row["rate"] + 2 * row["error"] >= 0.9, row
+        assert row["rate"] >= 0.9, row
 
 
 def test_coverage_in_space():
@@ -131,7 +131,7 @@ def test_coverage_of_the_bootstrap():
         shares.append(covered(result.bootstrap(100).band(GRID), setting.components()))
     row = rate("bootstrap band", name, "coverage", 0.95, shares)
     record("replicated/calibration/bootstrap", [row])
-    assert row["rate"] + 2 * row["error"] >= 0.9
+    assert row["rate"] >= 0.9
 
 
 def test_cross_validation_finds_the_number():
