@@ -88,4 +88,6 @@ def _elapsed(values: Any, name: str, origin: Any, unit: pd.Timedelta) -> Floats:
         raise TypeError(f"{name} must hold {kind}, as the data do.")
     if (getattr(times, "tz", None) is None) != (getattr(origin, "tz", None) is None):
         raise TypeError(f"{name} must have a time zone if, and only if, the data do.")
+    # A division is done in the finer unit, and nanoseconds wrap around after 292 years.
+    unit = unit if unit.nanoseconds else unit.as_unit("us")
     return np.asarray((times - origin) / unit).reshape(np.shape(values))

@@ -97,7 +97,10 @@ def test_datetimes_are_days():
     fit = local_polynomial(times, Y, bandwidth=pd.Timedelta(hours=3), derivative=1)
     plain = local_polynomial(X, Y, bandwidth=0.125, derivative=1)
     assert_allclose(fit(start + pd.Timedelta(hours=12)), plain(0.5))
-    assert fit.summary().index.tz == start.tz and fit.plot().get_xlabel() == "when"
+    assert (
+        str(fit.summary().index.tz) == "Europe/Paris"
+        and fit.plot().get_xlabel() == "when"
+    )
 
 
 def test_nanosecond_integers_lose_nothing():
