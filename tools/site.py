@@ -3,6 +3,7 @@
 With a sub-package's name it renders only that part, which is quicker while writing.
 """
 
+import re
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,15 @@ def search_without_a_server() -> None:
     append(script, (ROOT / "tools/search.js").read_text(encoding="utf-8"))
 
 
+def drop_widget_scripts() -> None:
+    """Quarto loads require.js and jQuery from the web for any table. Ours need neither."""
+    scripts = re.compile(
+        r"<script[^>]*(src=\"https:[^>]*>|>define\('jquery'.*?)</script>"
+    )
+    for page in SITE.rglob("*.html"):
+        page.write_text(scripts.sub("", page.read_text("utf-8")), "utf-8")
+
+
 def main(only: list[str]) -> None:
     quarto = quarto_command()
     staged = proc_nbs(force=True)
@@ -64,6 +74,7 @@ def main(only: list[str]) -> None:
     shutil.rmtree(SITE, ignore_errors=True)
     shutil.move(staged / "_site", SITE)
     search_without_a_server()
+    drop_widget_scripts()
     print(f"Open {(SITE / 'index.html').as_uri()}")
 
 
