@@ -13,9 +13,10 @@ import numpy as np
 from ..core.checks import Floats
 from ..core.parallel import progress_bar
 from ..core.search import minimize_scale
-from .grids import Grid, mesh, smooth
+from .grids import Grid, smooth
 from .samples import Sample
 from ..smoothing.cross_validation import reshape, widest
+from ..smoothing.surfaces import mesh
 from ..smoothing.windows import Smoother
 
 # %% ../../nbs/curves/03_bandwidths.ipynb #bc89e903

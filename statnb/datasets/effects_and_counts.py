@@ -9,6 +9,7 @@ __all__ = ['cancer_cell_lines', 'melanoma_genes', 'melanoma_deaths', 'cholera', 
 import numpy as np
 import pandas as pd
 
+from .event_times import coal_disasters
 from .source import r_table
 
 # %% ../../nbs/datasets/04_effects_and_counts.ipynb #01b0a0da
@@ -69,6 +70,6 @@ def coal_explosions() -> pd.DataFrame:
     The index is the year and the column is `explosions`. Counted from the dates in
     Jarrett (1979), which are `coal` in the R package boot.
     """
-    years = r_table("boot", "coal")["date"].astype(int)
+    years = coal_disasters()["date"].astype(int)
     counts = years.value_counts().reindex(range(1851, 1963), fill_value=0)
     return counts.rename_axis("year").to_frame("explosions")
