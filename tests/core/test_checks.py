@@ -80,10 +80,22 @@ def test_options():
         as_choice(np.ones(2), "kind", ["a"])
 
 
-def test_unrelated_row_labels_pair_by_position_but_shuffled_ones_do_not():
-    check_same_rows(x=pd.Series([1, 2]), y=pd.Series([1, 2], index=[7, 8]), w=None)
-    with pytest.raises(ValueError, match="different orders"):
-        check_same_rows(x=pd.Series([1, 2]), y=pd.Series([1, 2], index=[1, 0]))
+@pytest.mark.parametrize("index", [[1, 0], [7, 8], [0, 2]])
+def test_different_row_labels_are_refused_whatever_else_is_given(index):
+    x, y = pd.Series([1, 2]), pd.Series([1, 2], index=index)
+    check_same_rows(x=x, y=y.to_numpy(), w=None)
+    with pytest.raises(ValueError, match="x and y have different row labels"):
+        check_same_rows(plain=[1, 2], x=x, w=None, y=y)
+
+
+def test_masks_survive_lists_and_dates():
+    row = np.ma.masked_equal([1, -999], -999)
+    for rows in ([row, row], (row, [1, np.ma.masked])):
+        found = as_floats(rows, "Y", ndim=2, allow_nan=True)
+        assert_array_equal(found, [[1, np.nan]] * 2)
+    days = np.ma.array(DAYS.to_numpy(), mask=[False, True, False])
+    with pytest.raises(ValueError, match="missing times"):
+        Axis.of(days, "x").to_floats(days, "x")
 
 
 @pytest.mark.parametrize(
