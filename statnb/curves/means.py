@@ -6,18 +6,22 @@
 __all__ = ['MeanFunction', 'mean_function', 'mean_difference']
 
 # %% ../../nbs/curves/internals/means.ipynb #7af0572c
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from statnb.core.checks import (
+    FloatOrArray,
     Floats,
     Seed,
     as_choice,
     as_integer,
     as_level,
+    check_row_labels,
     require,
     warn,
 )
@@ -29,6 +33,7 @@ from statnb.core.plotting import (
     plain,
 )
 from ..core.results import Interval, Result, immutable
+from ..core.tables import Rows
 from .bands import half_widths, welch
 from statnb.curves.bandwidths import (
     best_bandwidth,
@@ -41,7 +46,13 @@ from .grids import Grid, smooth
 from .samples import Sample, as_sample, read_curves
 from ..smoothing.estimator import KERNELS
 from ..smoothing.fitting import as_smoother, warn_if_undefined
-from ..smoothing.predictors import Predictors, derivative_orders, lengths
+from statnb.smoothing.predictors import (
+    Lengths,
+    Orders,
+    Predictors,
+    derivative_orders,
+    lengths,
+)
 from ..smoothing.surfaces import describe, draw_map, even_targets
 from ..smoothing.windows import Smoother, wrap
 
@@ -97,9 +108,9 @@ class MeanFunction(Result):
         The number of independent units behind the errors: the curves, or blocks of them.
     """
 
-    bandwidth: Any
+    bandwidth: FloatOrArray
     degree: int
-    derivative: Any
+    derivative: Orders
     kernel: str
     n_blocks: int
     _grid: Grid
@@ -107,21 +118,21 @@ class MeanFunction(Result):
     _predictors: Predictors
     _subject: str
 
-    def __call__(self, at: Any, *, derivative: Any = None) -> Any:
+    def __call__(self, at: Rows, *, derivative: Orders | None = None) -> FloatOrArray:
         """The estimate at `at`: any shape on a line, and (..., d) on a grid of d axes."""
         targets, shape = self._predictors.targets(at)
         return self._estimate(targets, self._smoother(derivative)).reshape(shape)[()]
 
-    def se(self, at: Any, *, derivative: Any = None) -> Any:
+    def se(self, at: Rows, *, derivative: Orders | None = None) -> FloatOrArray:
         """The standard error of the estimate at `at`. It makes no allowance for bias."""
         targets, shape = self._predictors.targets(at)
         return self._se(targets, self._smoother(derivative)).reshape(shape)[()]
 
     def band(
         self,
-        at: Any,
+        at: Rows,
         *,
-        derivative: Any = None,
+        derivative: Orders | None = None,
         simultaneous: bool = True,
         confidence_level: float = 0.95,
         correct_bias: bool = True,
@@ -140,7 +151,7 @@ class MeanFunction(Result):
         return Interval(*(limit.reshape(shape)[()] for limit in limits))
 
     def significant_intervals(
-        self, *, derivative: Any = None, confidence_level: float = 0.95
+        self, *, derivative: Orders | None = None, confidence_level: float = 0.95
     ) -> list[Interval]:
         """The intervals of a line on which the simultaneous band excludes zero, in order.
 
@@ -162,7 +173,9 @@ class MeanFunction(Result):
             for ends in sorted(sum(stretches, []))
         ]
 
-    def cv(self, bandwidth: Any = None, *, loss: str = "squared") -> float:
+    def cv(
+        self, bandwidth: Lengths | str | None = None, *, loss: str = "squared"
+    ) -> float:
         """The leave-one-curve-out loss, `"squared"` or `"sup"`, at any bandwidth."""
         _require_several(self._samples, "Cross-validation")
         loss = as_choice(loss, "loss", ("squared", "sup"))
@@ -176,7 +189,7 @@ class MeanFunction(Result):
         )(h)
 
     def summary(
-        self, at: Any = None, *, confidence_level: float = 0.95
+        self, at: Rows | None = None, *, confidence_level: float = 0.95
     ) -> pd.DataFrame:
         """Estimates with pointwise intervals, at `at` or on a coarse grid."""
         targets = (
@@ -191,7 +204,9 @@ class MeanFunction(Result):
             columns |= {"se": self._se(targets, smoother), "low": low, "high": high}
         return pd.DataFrame(columns, self._predictors.index(targets))
 
-    def plot(self, ax: "Axes | None" = None, *, derivative: Any = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, derivative: Orders | None = None
+    ) -> "Axes":
         """The curve with its simultaneous band, or a contour map on several axes."""
         ax, smoother = get_axes(ax), self._smoother(derivative)
         label = plain(describe(self._subject, self._predictors, smoother))
@@ -385,16 +400,16 @@ def _fit(
 
 # %% ../../nbs/curves/internals/means.ipynb #e4b65287
 def mean_function(
-    grid: Any,
-    Y: Any,
+    grid: ArrayLike,
+    Y: ArrayLike,
     *,
-    derivative: Any = 0,
-    bandwidth: Any = "cv",
+    derivative: Orders = 0,
+    bandwidth: Lengths | str = "cv",
     degree: int | None = None,
     kernel: str = "epanechnikov",
-    blocks: Any = None,
-    period: Any = None,
-    candidates: Any = None,
+    blocks: ArrayLike | None = None,
+    period: Lengths | None = None,
+    candidates: ArrayLike | None = None,
     progress: bool = True,
 ) -> MeanFunction:
     """Estimate the mean of curves on a common grid, or a derivative of it.
@@ -438,6 +453,7 @@ def mean_function(
     1.0
     """
     predictors, points, (curves,) = read_curves(grid, period, Y=Y)
+    check_row_labels(Y=Y, blocks=blocks)
     samples = [as_sample(curves, blocks, "Y")]
     return _fit(
         predictors,
@@ -454,18 +470,18 @@ def mean_function(
 
 
 def mean_difference(
-    grid: Any,
-    Y1: Any,
-    Y2: Any,
+    grid: ArrayLike,
+    Y1: ArrayLike,
+    Y2: ArrayLike,
     *,
-    derivative: Any = 0,
+    derivative: Orders = 0,
     paired: bool = False,
-    bandwidth: Any = "cv",
+    bandwidth: Lengths | str = "cv",
     degree: int | None = None,
     kernel: str = "epanechnikov",
-    blocks: Any = None,
-    period: Any = None,
-    candidates: Any = None,
+    blocks: ArrayLike | None = None,
+    period: Lengths | None = None,
+    candidates: ArrayLike | None = None,
     progress: bool = True,
 ) -> MeanFunction:
     """Estimate the mean of `Y1` less that of `Y2`, or a derivative of that difference.
@@ -493,15 +509,17 @@ def mean_difference(
     3.0
     """
     predictors, points, tables = read_curves(grid, period, paired, Y1=Y1, Y2=Y2)
-    each = (
+    each: Sequence[object] = (
         [blocks] * len(tables)
         if paired or blocks is None or isinstance(blocks, str)
-        else blocks
+        else cast(Sequence[object], blocks)
     )
     if len(each) != len(tables):
         raise ValueError(
             "For unpaired groups, blocks must be a pair: labels for Y1 and for Y2."
         )
+    for (name, Y), labels in zip({"Y1": Y1, "Y2": Y2}.items(), each):
+        check_row_labels(**{name: Y, "blocks": labels})
     samples = list(
         map(as_sample, tables, each, ["Y1 - Y2"] if paired else ["Y1", "Y2"])
     )

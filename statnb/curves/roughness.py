@@ -12,17 +12,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
-from ..core.checks import Floats, as_integer, check_scale, warn
+from ..core.checks import Floats, as_integer, check_row_labels, check_scale, warn
 from ..core.intervals import wald_interval
 from ..core.plotting import draw_curve, draw_points, get_axes, plain
 from ..core.progress import advance_bar, progress_bar
 from ..core.results import Interval, Result, immutable
+from ..core.tables import Rows
 from .grids import Grid
 from .samples import as_sample, read_curves
 from ..smoothing.estimator import basis, term_of
-from ..smoothing.predictors import Predictors
+from ..smoothing.predictors import Lengths, Predictors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -79,7 +81,7 @@ class CovarianceDerivatives(Result):
         The radius of the window.
     """
 
-    at: Any
+    at: Floats | pd.Index
     gamma: Floats
     d10: Floats
     d01: Floats
@@ -115,7 +117,12 @@ class CovarianceDerivatives(Result):
 
 
 def covariance_derivatives(
-    grid: Any, Y: Any, *, bandwidth: Any, at: Any = None, progress: bool = True
+    grid: ArrayLike,
+    Y: ArrayLike,
+    *,
+    bandwidth: Lengths | str,
+    at: Rows | None = None,
+    progress: bool = True,
 ) -> CovarianceDerivatives:
     """Estimate the one-sided derivatives of the paths' covariance along its diagonal.
 
@@ -285,7 +292,11 @@ class RoughnessTest(Result):
 
 # %% ../../nbs/curves/04_roughness.ipynb #d730d192
 def roughness_test(
-    grid: Any, Y: Any, *, lags: int | None = None, blocks: Any = None
+    grid: ArrayLike,
+    Y: ArrayLike,
+    *,
+    lags: int | None = None,
+    blocks: ArrayLike | None = None,
 ) -> RoughnessTest:
     """Test whether the curves' paths are differentiable, allowing for white noise.
 
@@ -318,6 +329,7 @@ def roughness_test(
     values, powers = _variograms(at_lag, lags)
     variogram = values[~np.isnan(values).any(axis=1)].mean(axis=0)
     step = np.diff(x).mean()
+    check_row_labels(Y=Y, blocks=blocks)
     sample = as_sample(_linear_terms(values, powers)[:, None], blocks, "Y")
     count, slope = len(sample.residuals), sample.mean[0]
     if count < 2:

@@ -11,16 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.axes import Axis
 from statnb.core.checks import (
     Floats,
     Ints,
     as_choice,
     as_floats,
     check_same_rows,
+    column_labels,
     require,
+    unmasked,
     warn,
 )
+from ..core.tables import by_label
 from .grids import Grid
 from ..smoothing.predictors import Predictors, lengths
 from ..smoothing.windows import wrap
@@ -85,7 +87,7 @@ def as_sample(curves: Floats, blocks: Any, name: str) -> Sample:
             )
     else:
         check_same_rows(**{name: curves, "blocks": blocks})
-        numbers = pd.factorize(pd.Index(list(blocks)))[0]
+        numbers = pd.factorize(pd.Index(list(unmasked(blocks))))[0]
         require(numbers >= 0, numbers, "blocks", "have no missing labels")
     return summarise(curves, numbers)
 
@@ -97,8 +99,7 @@ def _read_axes(grid: Any, period: Any) -> tuple[Predictors, list[Floats], Floats
     given = list(grid) if is_several else [grid]
     if len(given) > 3:
         raise ValueError(f"grid has {len(given)} axes, and the limit is 3.")
-    names = ["x"] if len(given) == 1 else ["x1", "x2", "x3"]
-    predictors = Predictors(tuple(map(Axis.of, given, names)))
+    predictors = Predictors.of_axes(given)
     periods = lengths(predictors, period, "period", default=np.inf)
     axes = [
         wrap(axis.to_floats(values, "grid", min_size=2)[:, None], periods[[r]])[:, 0]
@@ -125,8 +126,10 @@ def read_curves(
 ) -> tuple[Predictors, Grid, list[Floats]]:
     """The sorted grid, and each group as flat rows; paired groups become their difference."""
     predictors, axes, periods = _read_axes(grid, period)
+    labels = next(filter(None, map(column_labels, groups.values())), None)
     tables = [
-        _read_values(v, name, tuple(map(len, axes))) for name, v in groups.items()
+        _read_values(by_label(v, labels, name), name, tuple(map(len, axes)))
+        for name, v in groups.items()
     ]
     if paired:
         check_same_rows(**groups)

@@ -8,13 +8,13 @@ __all__ = ['psi', 'Contrast', 'contrast', 'renyi_terms', 'renyi_rule', 'kl_rule'
 
 # %% ../../nbs/gaussian/02_information.ipynb #c9728165
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core.checks import Floats, as_number
+from ..core.checks import FloatOrArray, Floats, as_number
 from .covariances import EPS, solve_lower, spans, unit_scale
-from .normals import Gaussian, paired
+from .normals import Gaussian, GaussianLike, paired
 
 # %% ../../nbs/gaussian/02_information.ipynb #3ee767da
 def psi(u: Floats, log_ratio: Floats) -> Floats:
@@ -88,11 +88,11 @@ def _renyi_of_singular(p: Gaussian, q: Gaussian, beta: float) -> float:
     delta = q.mean - p.mean
     if not (spans(l1, l0) and spans(l1, delta[:, None], _rounding(p, q))):
         return np.inf
-    if not q.rank:
+    if not q._ranks:
         return 0.0
     scale = unit_scale(q.variances)[:, None]
     onto = np.linalg.qr(l1 / scale)[0] / scale * (q.variances > 0)[:, None]
-    p = Gaussian.from_factor(np.zeros(q.rank), onto.T @ l0)
+    p = Gaussian.from_factor(np.zeros(q._ranks), onto.T @ l0)
     q = Gaussian.from_factor(delta @ onto, onto.T @ l1)
     return float(renyi_rule(p[None], q[None], beta)[0])
 
@@ -115,10 +115,10 @@ def renyi_rule(p: Gaussian, q: Gaussian, beta: float) -> Floats:
     """The order is 1 - beta, and at least one half."""
     if p._is_diagonal and q._is_diagonal:
         return _renyi_of_diagonals(p, q, beta)
-    values, full = np.full(len(p), np.inf), (p.rank == p.dim) & (q.rank == p.dim)
+    values, full = np.full(len(p), np.inf), (p._ranks == p.dim) & (q._ranks == p.dim)
     if full.any():
         values[full] = _renyi_of_full_rank(p[full], q[full], beta)
-    for k in np.flatnonzero((p.rank == q.rank) & ~full):
+    for k in np.flatnonzero((p._ranks == q._ranks) & ~full):
         values[k] = _renyi_of_singular(p[k], q[k], beta)
     return values
 
@@ -148,7 +148,7 @@ def hellinger_rule(p: Gaussian, q: Gaussian) -> Floats:
     return np.sqrt(-np.expm1(-bhattacharyya_rule(p, q)))
 
 # %% ../../nbs/gaussian/02_information.ipynb #177d8893
-def kl(p: Any, q: Any, *, progress: bool = True) -> Any:
+def kl(p: GaussianLike, q: GaussianLike, *, progress: bool = True) -> FloatOrArray:
     """The Kullback-Leibler divergence KL(p || q), in nats; infinite if supports differ.
 
     Parameters
@@ -166,7 +166,9 @@ def kl(p: Any, q: Any, *, progress: bool = True) -> Any:
     return paired(kl_rule, p, q, progress)
 
 
-def renyi(p: Any, q: Any, alpha: float, *, progress: bool = True) -> Any:
+def renyi(
+    p: GaussianLike, q: GaussianLike, alpha: float, *, progress: bool = True
+) -> FloatOrArray:
     """Rényi's divergence: log of the integral of p^alpha q^(1 - alpha), over alpha - 1.
 
     Parameters
@@ -190,7 +192,9 @@ def renyi(p: Any, q: Any, alpha: float, *, progress: bool = True) -> Any:
     )
 
 
-def amari(p: Any, q: Any, alpha: float, *, progress: bool = True) -> Any:
+def amari(
+    p: GaussianLike, q: GaussianLike, alpha: float, *, progress: bool = True
+) -> FloatOrArray:
     """Amari's divergence: 1 less the integral of p^alpha q^(1 - alpha), over alpha (1 - alpha).
 
     Parameters
@@ -209,7 +213,9 @@ def amari(p: Any, q: Any, alpha: float, *, progress: bool = True) -> Any:
     return paired(partial(amari_rule, alpha=as_number(alpha, "alpha")), p, q, progress)
 
 
-def bhattacharyya(p: Any, q: Any, *, progress: bool = True) -> Any:
+def bhattacharyya(
+    p: GaussianLike, q: GaussianLike, *, progress: bool = True
+) -> FloatOrArray:
     """The Bhattacharyya distance: minus the log of the integral of sqrt(p q).
 
     Parameters
@@ -226,7 +232,9 @@ def bhattacharyya(p: Any, q: Any, *, progress: bool = True) -> Any:
     return paired(bhattacharyya_rule, p, q, progress)
 
 
-def hellinger(p: Any, q: Any, *, progress: bool = True) -> Any:
+def hellinger(
+    p: GaussianLike, q: GaussianLike, *, progress: bool = True
+) -> FloatOrArray:
     """The Hellinger distance, from 0 to 1: the root of 1 less the integral of sqrt(p q).
 
     Parameters

@@ -7,12 +7,10 @@ __all__ = ['SAFE_ERROR', 'weight', 'weighted_sum', 'displacement', 'wkl_of_facto
            'w2']
 
 # %% ../../nbs/gaussian/01_transport.ipynb #40e10d13
-from typing import Any
-
 import numpy as np
 from scipy.linalg import eigvalsh, lapack
 
-from ..core.checks import Floats, as_number, warn
+from ..core.checks import FloatOrArray, Floats, as_number, warn
 from ..core.compiling import compiled
 from statnb.gaussian.covariances import (
     EPS,
@@ -23,6 +21,7 @@ from statnb.gaussian.covariances import (
 )
 from statnb.gaussian.normals import (
     Gaussian,
+    GaussianLike,
     Rule,
     adjusted,
     as_gaussian,
@@ -86,7 +85,7 @@ _TILTED = (
 
 
 def _wkl_from_singular(p: Gaussian, q: Gaussian) -> float:
-    if q.rank > p.rank:
+    if q._ranks > p._ranks:
         return np.inf
     l0, l1 = (g.factor[:, g.factor.any(axis=0)] for g in (p, q))
     if not spans(l0, l1):
@@ -94,9 +93,9 @@ def _wkl_from_singular(p: Gaussian, q: Gaussian) -> float:
     basis, delta = np.linalg.qr(l0)[0], q.mean - p.mean
     along = delta @ basis
     across = float(np.sum((delta - basis @ along) ** 2)) / 2
-    if not p.rank:
+    if not p._ranks:
         return across
-    within = (basis.T @ l0)[None], widened(basis.T @ l1, p.rank)[None]
+    within = (basis.T @ l0)[None], widened(basis.T @ l1, int(p._ranks))[None]
     return across + float(wkl_of_factors(along[None], *within)[0])
 
 # %% ../../nbs/gaussian/01_transport.ipynb #5e0cf14c
@@ -108,12 +107,16 @@ def _travel_by_axis(p: Gaussian, q: Gaussian) -> Floats:
 
 def wkl_rule(p: Gaussian, q: Gaussian) -> Floats:
     if p._is_diagonal and q._is_diagonal:
-        sd0, sd1, gains = np.sqrt(p.variances), np.sqrt(q.variances), q.rank > p.rank
+        sd0, sd1, gains = (
+            np.sqrt(p.variances),
+            np.sqrt(q.variances),
+            q._ranks > p._ranks,
+        )
         if ((sd0 == 0) & (sd1 > 0))[~gains].any():
             raise ValueError(_TILTED)
         stretches = np.divide(sd1, sd0, out=np.ones(sd0.shape), where=sd0 > 0)
         return np.where(gains, np.inf, weighted_sum(stretches, _travel_by_axis(p, q)))
-    values, full = np.empty(len(p)), p.rank == p.dim
+    values, full = np.empty(len(p)), p._ranks == p.dim
     if full.any():
         a, b = p[full], q[full]
         values[full] = wkl_of_factors(
@@ -129,7 +132,7 @@ SAFE_ERROR = 1e-10
 def _squared_w2_by_eigenvalues(p: Gaussian, q: Gaussian) -> float:
     """NaN where the shortcut is not to be trusted."""
     traces = p.variances.sum() + q.variances.sum()
-    if min(p.rank, q.rank) < p.dim or not 1e-100 < traces < 1e100:
+    if min(p._ranks, q._ranks) < p.dim or not 1e-100 < traces < 1e100:
         return np.nan
     product = lapack.dsygst(q.cov.T, p.factor.T, itype=2)[0]
     values = eigvalsh(product.T, overwrite_a=True, check_finite=False, driver="ev")
@@ -173,13 +176,13 @@ def warn_of_bias(p: Gaussian, q: Gaussian) -> None:
 
 
 def wkl(
-    p: Any,
-    q: Any,
+    p: GaussianLike,
+    q: GaussianLike,
     *,
     standardize: bool = False,
     ridge: float = 0.0,
     progress: bool = True,
-) -> Any:
+) -> FloatOrArray:
     """The Wasserstein KL divergence from `p` to `q`, in squared units of the data.
 
     It is half the squared distance between two point masses, and infinite if `q` has
@@ -206,7 +209,13 @@ def wkl(
     return paired(_in_units(wkl_rule, standardize, ridge), p, q, progress)
 
 
-def w2(p: Any, q: Any, *, standardize: bool = False, progress: bool = True) -> Any:
+def w2(
+    p: GaussianLike,
+    q: GaussianLike,
+    *,
+    standardize: bool = False,
+    progress: bool = True,
+) -> FloatOrArray:
     """The 2-Wasserstein distance, in the units of the data. Its square is the FID.
 
     Parameters

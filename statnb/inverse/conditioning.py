@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.sparse.linalg import cg
 
 from statnb.core.checks import (
+    FloatOrArray,
     Floats,
     Seed,
     as_choice,
@@ -30,7 +32,8 @@ from statnb.core.checks import (
 from ..core.intervals import critical_value, wald_interval
 from ..core.plotting import draw_reference, get_axes
 from ..core.progress import advance_bar, progress_bar
-from ..core.results import Interval, Result, immutable, read_only
+from ..core.results import Interval, Result, immutable, read_only, unwrapped
+from ..core.tables import Rows, by_label
 from statnb.inverse.decomposition import (
     EXACT_UP_TO,
     Spectrum,
@@ -53,7 +56,7 @@ from statnb.inverse.truncation import (
     whole_clusters,
 )
 from ..spectra.lanczos import function_times
-from ..spectra.operators import Matrix, Operator, blocks, chain
+from ..spectra.operators import Matrix, Operator, OperatorLike, blocks, chain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -186,7 +189,9 @@ class FactoredCovariance(LowRankCovariance):
             factors[1] @ factors[0].T * np.sqrt(spectrum.values)[:, None],
         )
         self.Z, root, right = Matrix(self.all_z[:rank].T), factors[0], factors[1][:rank]
-        self.root = root - (root @ right.T * (1 - 1 / np.sqrt(1 + self.d))) @ right
+        # Shrinking L in one subtraction would leave its rounding error in a tiny result.
+        uninformed = project_off(right, root)
+        self.root = uninformed + (root @ right.T / np.sqrt(1 + self.d)) @ right
 
     def forward(self, vectors: Floats) -> Floats:
         return np.asarray(vectors @ self.root @ self.root.T)
@@ -286,7 +291,9 @@ class Posterior(Result):
         """The optimal projector P: with G P in place of G, `covariance` is exact."""
         return projector_of(self.covariance)
 
-    def variance(self, at: Any = None, *, draws: int = 200, rng: Seed = 0) -> Floats:
+    def variance(
+        self, at: ArrayLike | None = None, *, draws: int = 200, rng: Seed = 0
+    ) -> Floats:
         """The diagonal of `covariance`, or its entries at the flat indices `at`.
 
         This is exact, unless the prior is an operator on over 32,768 unknowns whose
@@ -312,15 +319,17 @@ class Posterior(Result):
             squares = sum((block**2).sum(axis=0) for block in self._draws(draws, rng))
         return np.asarray(squares / draws)
 
-    def variance_of(self, functionals: Any) -> Any:
+    def variance_of(self, functionals: Rows) -> FloatOrArray:
         """The variances of weighted sums of the unknowns; weights are (N,) or (k, N)."""
-        rows = as_floats(functionals, "functionals", ndim=(1, 2))
+        matched = by_label(functionals, self._problem.labels, "functionals")
+        rows = as_floats(matched, "functionals", ndim=(1, 2))
+        rows = rows[0] if isinstance(functionals, pd.Series) and rows.ndim > 1 else rows
         if rows.shape[-1] != (size := self.covariance.shape[0]):
             raise ValueError(
                 f"functionals must have {size} columns, not shape {rows.shape}."
             )
         images = self.covariance.forward(np.atleast_2d(rows)).reshape(rows.shape)
-        return np.maximum(np.vecdot(rows, images), 0)
+        return unwrapped(np.maximum(np.vecdot(rows, images), 0))
 
     def band(
         self,
@@ -358,7 +367,9 @@ class Posterior(Result):
         draws += self.mean
         return draws
 
-    def low_rank_mean(self, y: Any = None, *, kind: str = "auto") -> Floats:
+    def low_rank_mean(
+        self, y: ArrayLike | None = None, *, kind: str = "auto"
+    ) -> Floats:
         """An optimal low-rank mean, for the given data or new ones of shape (n,) or (m, n).
 
         `kind` is "ignoring" (the cheapest), "preserving" (the better if every discarded
@@ -366,21 +377,23 @@ class Posterior(Result):
         """
         problem = self._problem
         data = (
-            self._data if y is None else as_data(y, len(problem.kept), self.grid, True)
+            self._data
+            if y is None
+            else as_data(y, len(problem.kept), problem.rows, self.grid, True)
         )
         update = low_rank_update(
             self.covariance, problem.whitened(data), self._kind(kind)
         )
         return (problem.prior_mean + update).reshape(*data.shape[:-1], -1)
 
-    def mean_error(self, *, kind: str = "auto") -> Any:
+    def mean_error(self, *, kind: str = "auto") -> FloatOrArray:
         """The squared error of `low_rank_mean` for the given data, in the posterior's norm."""
         phi, K = self.covariance.phi, self._problem.K
         tail, whitened = Deflated(K, phi), self._problem.whitened(self._data)
         left, right = project_off(phi, whitened), tail.forward(self._solution[0])
         if self._kind(kind) == "preserving":
             left, right = tail.forward(left), tail.forward(right)
-        return self._per_data_set(np.vecdot(left, right).clip(0))
+        return unwrapped(self._per_data_set(np.vecdot(left, right).clip(0)))
 
     def loss_table(self, alpha: float = 0.5) -> pd.DataFrame:
         """What the rank loses, with standard errors that are zero unless the tail is estimated.
@@ -409,12 +422,14 @@ class Posterior(Result):
         return self._sum(Loss(lambda d: d / (1 + d)))
 
     @property
-    def log_evidence(self) -> Any:
+    def log_evidence(self) -> FloatOrArray:
         """The log density of the data under the model; one value for each data set."""
         whitened = self._problem.whitened(self._data)
         constant = whitened.shape[1] * np.log(2 * np.pi) + self._problem.log_det_noise
         misfit = np.vecdot(whitened, self._solution[0])
-        return self._per_data_set(-(constant + misfit) / 2 - self.information_gain)
+        return unwrapped(
+            self._per_data_set(-(constant + misfit) / 2 - self.information_gain)
+        )
 
     @property
     def log_evidence_se(self) -> float:
@@ -643,17 +658,17 @@ def condition(
 
 
 def posterior(
-    G: Any,
-    y: Any,
+    G: OperatorLike,
+    y: ArrayLike,
     *,
-    prior_cov: Any = None,
-    prior_mean: Any = None,
-    noise_sd: Any = None,
-    noise_cov: Any = None,
+    prior_cov: OperatorLike | None = None,
+    prior_mean: ArrayLike | None = None,
+    noise_sd: ArrayLike | None = None,
+    noise_cov: OperatorLike | None = None,
     rank: int | str = "auto",
     kl_budget: float | None = None,
-    prior_precision: Any = None,
-    prior_variance: Any = None,
+    prior_precision: OperatorLike | None = None,
+    prior_variance: ArrayLike | None = None,
     missing: str = "raise",
     method: str = "auto",
     progress: bool = True,

@@ -7,15 +7,16 @@ __all__ = ['Coefficients', 'exact_coefficients', 'radau_rule', 'estimated_coeffi
            'stretched', 'best_stretch', 'settle', 'standard_errors', 'EvidenceFit', 'maximize_evidence']
 
 # %% ../../nbs/inverse/06_evidence.ipynb #cb1e9fa3
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from ..core.checks import Floats, Seed, as_choice, warn
+from ..core.checks import FloatOrArray, Floats, Seed, as_choice, warn
 from ..core.differences import differenced
 from ..core.intervals import wald_interval
 from ..core.plotting import draw_reference, get_axes
@@ -25,10 +26,10 @@ from ..core.search import Search, minimize_scale
 from .conditioning import Posterior, condition
 from .decomposition import EXACT_UP_TO, Spectrum, whole_spectrum
 from .priors import MaternPrior, SparsePrecision, diagonal_of, sampler_of
-from .problems import Problem, set_up
+from .problems import ModelArguments, Problem, set_up
 from .truncation import estimated_tail, project_off
 from ..spectra.lanczos import basis_limit, krylov
-from ..spectra.operators import Matrix, Operator
+from ..spectra.operators import Matrix, Operator, OperatorLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -237,7 +238,7 @@ class EvidenceFit(Result):
     prior_cov: Operator
     prior_scale: float
     noise_scale: float
-    length_scale: Any
+    length_scale: FloatOrArray | None
     log_evidence: float
     converged: bool
     _errors: dict[str, float]
@@ -285,13 +286,13 @@ def _names_to_fit(fit: Any, prior: Operator) -> list[str]:
 
 
 def maximize_evidence(
-    G: Any,
-    y: Any,
+    G: OperatorLike,
+    y: ArrayLike,
     *,
-    fit: Any = None,
+    fit: str | Sequence[str] | None = None,
     rank: int | str = "auto",
     progress: bool = True,
-    **model: Any,
+    **model: Unpack[ModelArguments],
 ) -> EvidenceFit:
     """Fit the sizes of the prior and the noise, and a Matérn length scale, to the data.
 

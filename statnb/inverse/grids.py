@@ -7,11 +7,13 @@ __all__ = ['Grid', 'per_axis', 'as_grid', 'common_grid', 'Convolution', 'Mirrore
            'BlurredTwice', 'bandwidths', 'sandwiched']
 
 # %% ../../nbs/inverse/internals/grids.ipynb #cb8174bc
+from collections.abc import Sequence
 from functools import reduce
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import fft, sparse
 
 from ..core.checks import Floats, as_counts, as_floats, require
@@ -46,7 +48,11 @@ class Grid:
     periodic: bool
 
     def __init__(
-        self, shape: Any, spacing: Any = 1.0, origin: Any = 0.0, periodic: bool = False
+        self,
+        shape: int | Sequence[int],
+        spacing: ArrayLike = 1.0,
+        origin: ArrayLike = 0.0,
+        periodic: bool = False,
     ) -> None:
         sizes = as_counts(np.atleast_1d(shape), "shape")
         require(sizes > 0, sizes, "shape", "be positive")
@@ -73,11 +79,11 @@ class Grid:
 
     def plot(
         self,
-        field: Any,
+        field: ArrayLike,
         ax: "Axes | None" = None,
         *,
         label: str = "",
-        band: Any = None,
+        band: Sequence[ArrayLike] | None = None,
         **style: Any,
     ) -> "Axes":
         """Draw a field: a curve with its `band`, or an image with the first axis across.
@@ -192,7 +198,7 @@ def _gaussian_transfer(cells: float, period: int) -> Floats:
     return np.asarray(fft.fft(kernel / kernel.sum()).real)
 
 
-def blur(shape: Any, width: Any) -> Operator:
+def blur(shape: int | Sequence[int] | Grid, width: ArrayLike) -> Operator:
     """A Gaussian blur, mirrored at the edges unless the grid is periodic.
 
     Parameters
@@ -247,7 +253,7 @@ def _in_cells(points: Any, grid: Grid) -> Floats:
     return np.asarray(cells.clip(0, last))
 
 # %% ../../nbs/inverse/internals/grids.ipynb #d482e5dc
-def point_samples(shape: Any, points: Any) -> Operator:
+def point_samples(shape: int | Sequence[int] | Grid, points: ArrayLike) -> Operator:
     """The values of a field at some points, by linear interpolation between nodes.
 
     Parameters

@@ -6,11 +6,12 @@
 __all__ = ['Sampler', 'matern', 'MaternPrior', 'draws_by_lanczos', 'SparsePrecision', 'dense_factor', 'sampler_of', 'diagonal_of']
 
 # %% ../../nbs/inverse/01_priors.ipynb #47601502
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import fft, sparse, special
 from scipy.sparse.linalg import splu
 
@@ -95,7 +96,11 @@ class MaternPrior(Convolution):
     """
 
     def __init__(
-        self, shape: Any, length_scale: Any, sd: float = 1.0, smoothness: float = 1.5
+        self,
+        shape: int | Sequence[int] | Grid,
+        length_scale: ArrayLike,
+        sd: float = 1.0,
+        smoothness: float = 1.5,
     ):
         grid = as_grid(shape)
         lengths = per_axis(length_scale, "length_scale", len(grid.shape), above=0)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 from ..core.checks import Floats, as_floats, check_same_rows, name_of
@@ -78,7 +79,7 @@ def _unit_deviations(values: Floats, name: str) -> Floats:
     return np.asarray(deviations / np.linalg.norm(deviations))
 
 
-def correlation(x: Any, y: Any) -> Correlation:
+def correlation(x: ArrayLike, y: ArrayLike) -> Correlation:
     """Pearson's correlation, with its test and Fisher's interval.
 
     Parameters

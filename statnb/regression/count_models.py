@@ -6,24 +6,30 @@
 __all__ = ['CountFit', 'negative_binomial', 'poisson']
 
 # %% ../../nbs/regression/09_count_models.ipynb #72d56a40
+from collections.abc import Hashable
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from statnb.core.checks import (
+    Bools,
+    FloatOrArray,
     Floats,
     as_choice,
     as_counts,
     as_floats,
+    check_row_labels,
     require,
     warn,
 )
 from ..core.intervals import critical_value
 from ..core.parallel import parallel_map
-from ..core.results import Interval, immutable
+from ..core.results import Interval, immutable, unwrapped
+from ..core.tables import Rows, Table
 from .counts import Fits, as_sample, climb, evaluate, fit_counts
 from .designs import Problem, read_problem
 from .distribution import quantile, tails
@@ -148,22 +154,22 @@ class CountFit(RegressionFit):
         Whether the status is one of the first two.
     """
 
-    alpha: Any
-    alpha_se: Any
-    status: Any
-    converged: Any
+    alpha: FloatOrArray
+    alpha_se: FloatOrArray
+    status: str | NDArray[np.str_]
+    converged: bool | Bools
     _counts: _Counts
     _fits: Fits
     _runaway: Floats
 
     @cached_property
-    def pearson_residuals(self) -> Any:
+    def pearson_residuals(self) -> Floats:
         """The residuals over the model's standard deviations."""
         variance = self._fitted * (1 + self._fits.numbers[:, 2] * self._fitted)
         return self._out(self._residuals / np.sqrt(variance.clip(1e-300)))
 
     @cached_property
-    def deviance_residuals(self) -> Any:
+    def deviance_residuals(self) -> Floats:
         """The signed roots of each row's share of the deviance."""
         y, mu = self._counts.responses.T, self._fitted.clip(1e-300)
         r = 1 / self._fits.numbers[:, 2].clip(1e-100)
@@ -171,9 +177,9 @@ class CountFit(RegressionFit):
         return self._out(np.sign(y - mu) * np.sqrt(2 * half.clip(0)))
 
     @property
-    def deviance(self) -> Any:
+    def deviance(self) -> FloatOrArray:
         """Twice the log-likelihood lost against a mean for each row, at this dispersion."""
-        return np.sum(self.deviance_residuals**2, axis=0)
+        return unwrapped(np.sum(self.deviance_residuals**2, axis=0))
 
     def rate_ratios(self, confidence_level: float = 0.95) -> pd.DataFrame:
         """The factor by which one unit of each column multiplies the mean."""
@@ -183,15 +189,15 @@ class CountFit(RegressionFit):
                 {"ratio": np.exp(self.coef), "low": np.exp(low), "high": np.exp(high)}
             )
 
-    def predict(self, X: Any, *, offset: Any = None) -> Any:
+    def predict(self, X: Rows, *, offset: ArrayLike | None = None) -> Floats:
         """The mean count at the rows of `X`. With no offset, it is the rate per unit."""
         return np.exp(self._out(self._log_mean(X, offset)[0]))
 
     def band(
         self,
-        X: Any,
+        X: Rows,
         *,
-        offset: Any = None,
+        offset: ArrayLike | None = None,
         simultaneous: bool = False,
         confidence_level: float = 0.95,
     ) -> Interval:
@@ -205,7 +211,11 @@ class CountFit(RegressionFit):
             )
 
     def prediction_interval(
-        self, X: Any, *, offset: Any = None, confidence_level: float = 0.95
+        self,
+        X: Rows,
+        *,
+        offset: ArrayLike | None = None,
+        confidence_level: float = 0.95,
     ) -> Interval:
         """An interval for a new count. The error of the mean is added to the dispersion."""
         eta, rows = self._log_mean(X, offset)
@@ -215,7 +225,7 @@ class CountFit(RegressionFit):
             *(self._out(quantile(q, np.exp(eta), alpha)) for q in (tail, 1 - tail))
         )
 
-    def test(self, term: Any = None) -> TermTest:
+    def test(self, term: Hashable | list[Hashable] | None = None) -> TermTest:
         """The likelihood ratio test that a term's coefficients are all zero.
 
         `term` is a label, a position for an array, or a list of these. With none, all
@@ -290,6 +300,7 @@ class CountFit(RegressionFit):
         )
 
     def _log_mean(self, X: Any, offset: Any) -> tuple[Floats, Floats]:
+        check_row_labels(X=X, offset=offset)
         eta, rows = self._linear(X)
         offset = as_floats(
             0 if offset is None else offset, "offset", ndim=(0, 1)
@@ -389,14 +400,19 @@ def _fit(
     fitted = np.exp(fits.b @ columns + offset).T
     loglik = fits.numbers[:, 0] - special.gammaln(responses + 1).sum(axis=1)
     alpha_se = np.where(alpha > 0, alpha * np.sqrt(covariance[:, -1, -1]), np.nan)
-    own = (alpha, alpha_se, status, np.isin(status, ["converged", "poisson limit"]))
+    own: tuple[NDArray[Any], ...] = (
+        alpha,
+        alpha_se,
+        status,
+        np.isin(status, ["converged", "poisson limit"]),
+    )
     dispersion, error, state, converged = (
         v[0].item() if problem.is_single else v for v in own
     )
     # With no rows to spare the fit is exact, and shows no dispersion to allow for.
     df = (small_sample and len(y) - len(columns)) or np.inf
     return CountFit(
-        problem.design.names, df, estimate, problem.design, problem.responses,
+        problem.design.names, df, problem.kept, estimate, problem.design, problem.responses,
         problem.is_single, fitted, responses.T - fitted, loglik, len(y),
         dispersion, error, state, converged, counts, fits, runaway,
     )  # fmt: skip
@@ -427,11 +443,11 @@ def _with_warnings(fit: CountFit) -> CountFit:
 
 # %% ../../nbs/regression/09_count_models.ipynb #21b9dfda
 def negative_binomial(
-    X: Any,
-    y: Any = None,
+    X: Rows | str,
+    y: ArrayLike | None = None,
     *,
-    data: Any = None,
-    offset: Any = None,
+    data: Table | None = None,
+    offset: ArrayLike | None = None,
     intercept: bool = True,
     information: str = "expected",
     small_sample: bool = True,
@@ -479,11 +495,11 @@ def negative_binomial(
 
 
 def poisson(
-    X: Any,
-    y: Any = None,
+    X: Rows | str,
+    y: ArrayLike | None = None,
     *,
-    data: Any = None,
-    offset: Any = None,
+    data: Table | None = None,
+    offset: ArrayLike | None = None,
     intercept: bool = True,
     nan_policy: str = "raise",
     n_jobs: int | None = None,

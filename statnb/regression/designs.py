@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from statnb.core.checks import (
+    Bools,
     Floats,
     Ints,
     as_choice,
@@ -27,7 +28,9 @@ from statnb.core.checks import (
     column_labels,
     name_of,
     require,
+    unmasked,
 )
+from ..core.tables import as_table, by_label
 
 # %% ../../nbs/regression/internals/designs.ipynb #422bca6f
 class Term(NamedTuple):
@@ -59,16 +62,6 @@ def _encode(spec: Any, table: pd.DataFrame) -> Any:
     with _formula_errors():
         return model_matrix(spec, table, output="numpy", na_action="raise", context={})
 
-
-def _as_table(values: Any) -> pd.DataFrame:
-    if isinstance(values, pd.DataFrame | pd.Series | dict):
-        return pd.DataFrame(values)
-    if (labels := column_labels(values)) is None:
-        raise TypeError(
-            f"A table with column labels is needed, not {type(values).__name__}."
-        )
-    return pd.DataFrame({label: values[label].to_numpy() for label in labels})
-
 # %% ../../nbs/regression/internals/designs.ipynb #5f9cb246
 def _is_categorical(column: pd.Series) -> bool:
     return pd.api.types.infer_dtype(column) in ("string", "categorical")
@@ -87,7 +80,7 @@ def _table_terms(table: pd.DataFrame, intercept: bool) -> list[Term]:
     terms, needs_all_levels = [], not intercept
     for label, dtype in table.dtypes.items():
         term = Term(label, (str(label),), frozenset([label]))
-        if dtype.kind == "O" and _is_categorical(table[label]):
+        if dtype.kind in "OU" and _is_categorical(table[label]):
             _check_width(table[label].nunique(), f"X[{label!r}]")
             formula, needs_all_levels = "0 + x" if needs_all_levels else "x", False
             spec = _encode(formula, _levels(table[label], label)).model_spec
@@ -141,9 +134,18 @@ class Design:
     def matrix(self, X: Any) -> Floats:
         """The columns for the rows of `X`. It may be the user's own array."""
         if self.formula is not None:
-            return self._from_formula(_as_table(X))
-        if self.is_labelled and (isinstance(X, dict) or column_labels(X) is not None):
-            return self._from_table(_as_table(X))
+            return self._from_formula(
+                as_table(
+                    dict(X)
+                    if isinstance(X, pd.Series) and isinstance(X.index[0], str)
+                    else X,
+                    "X",
+                )
+            )
+        if self.is_labelled:
+            X = by_label(X, [term.label for term in self.terms], "X")
+            if column_labels(X) is not None:
+                return self._from_table(as_table(X, "X"))
         x = as_floats(X, "X", ndim=(0, 1, 2), any_layout=True)
         x = x.reshape((-1, 1) if self.width == 1 else (1, -1)) if x.ndim < 2 else x
         if x.shape[1] == self.width > len(self.terms) and not self.is_labelled:
@@ -161,8 +163,6 @@ class Design:
 
     def _from_table(self, table: pd.DataFrame) -> Floats:
         labels = [term.label for term in self.terms]
-        if missing := [label for label in labels if label not in table]:
-            raise ValueError(f"X lacks the columns {missing}.")
         if all(term.spec is None for term in self.terms):
             return as_floats(table[labels], "X", ndim=2, min_size=0, any_layout=True)
         parts = [
@@ -185,15 +185,22 @@ class Problem(NamedTuple):
     responses: pd.Index
     is_single: bool
     extra: Floats | None
+    kept: Bools
 
 
-def _complete_rows(*arguments: Any) -> list[Any]:
+def _complete_rows(*arguments: Any) -> tuple[Bools, list[Any]]:
     def rows(values: Any) -> Any:
         is_table = column_labels(values) is not None and not isinstance(
             values, pd.DataFrame
         )
         held = isinstance(values, pd.Series | pd.DataFrame)
-        return _as_table(values) if is_table else values if held else np.asarray(values)
+        return (
+            as_table(values, "X")
+            if is_table
+            else values
+            if held
+            else np.asarray(unmasked(values))
+        )
 
     given = [None if values is None else rows(values) for values in arguments]
     gaps = [
@@ -205,7 +212,7 @@ def _complete_rows(*arguments: Any) -> list[Any]:
         raise ValueError(
             "Every row of X and y has a missing value. Drop the columns that have the most."
         )
-    return [None if values is None else values[complete] for values in given]
+    return complete, [None if values is None else values[complete] for values in given]
 
 # %% ../../nbs/regression/internals/designs.ipynb #ea308a21
 def _read_formula(
@@ -245,7 +252,7 @@ def _read_formula(
 # %% ../../nbs/regression/internals/designs.ipynb #de54da53
 def _read_columns(X: Any, intercept: bool) -> tuple[Design, Floats]:
     if column_labels(X) is not None or isinstance(X, pd.Series) and X.name is not None:
-        table = _as_table(X)
+        table = as_table(X, "X")
         design = Design(
             tuple(_table_terms(table, intercept)), intercept, table.shape[1], True
         )
@@ -271,14 +278,15 @@ def read_problem(
         raise TypeError("A formula needs data=, and data= needs a formula as X.")
     if y is None and not is_formula:
         raise TypeError("y is needed, unless X is a formula.")
-    rows = _as_table(data) if is_formula else X
+    rows = as_table(data, "data") if is_formula else X
     if isinstance(extra, str) and is_formula:
         extra = rows[as_choice(extra, extra_name, rows.columns)]
     check_same_rows(**{"data" if is_formula else "X": rows, "y": y, extra_name: extra})
     if is_formula:
         _check_width(_widest_term(X, rows), "The formula")
+    kept = np.ones(len(rows), bool)
     if omit:
-        rows, y, extra = _complete_rows(
+        kept, (rows, y, extra) = _complete_rows(
             _used_columns(X, rows) if is_formula else rows, y, extra
         )
 
@@ -299,7 +307,7 @@ def read_problem(
         extra = (
             as_weights(extra, y=values) if is_weights else as_floats(extra, extra_name)
         )
-    return Problem(design, x, values, labels, is_single, extra)
+    return Problem(design, x, values, labels, is_single, extra, kept)
 
 # %% ../../nbs/regression/internals/designs.ipynb #fdd8f83b
 def _widest_term(formula: str, table: pd.DataFrame) -> int:

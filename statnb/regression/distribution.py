@@ -11,10 +11,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
-from ..core.checks import Floats, Seed, as_floats, as_integer, as_number, require
+from statnb.core.checks import (
+    FloatOrArray,
+    Floats,
+    Ints,
+    Seed,
+    as_floats,
+    as_integer,
+    as_number,
+    require,
+)
 from ..core.compiling import compiled
+from ..core.results import unwrapped
 
 # %% ../../nbs/regression/07_distribution.ipynb #6b7448b1
 HEAD = 16
@@ -93,7 +104,12 @@ class NegativeBinomial:
     alpha: float
 
     def __init__(
-        self, *, r: Any = None, p: Any = None, mu: Any = None, alpha: Any = None
+        self,
+        *,
+        r: ArrayLike | None = None,
+        p: ArrayLike | None = None,
+        mu: ArrayLike | None = None,
+        alpha: ArrayLike | None = None,
     ) -> None:
         given = tuple(value is not None for value in (r, p, mu, alpha))
         if given == (True, True, False, False):
@@ -121,7 +137,7 @@ class NegativeBinomial:
         """mu + alpha mu²."""
         return self.mu + self.alpha * self.mu**2
 
-    def logpdf(self, y: Any) -> Any:
+    def logpdf(self, y: ArrayLike) -> FloatOrArray:
         """The log probability of each count; minus infinity for other values."""
         y = as_floats(y, "y", ndim=None, min_size=0)
         is_count = (y >= 0) & (y == np.floor(y))
@@ -132,27 +148,31 @@ class NegativeBinomial:
         value -= (y + 1 / alpha) * np.log1p(alpha * self.mu) + special.gammaln(y + 1)
         return np.where(is_count, value, -np.inf)[()]
 
-    def pdf(self, y: Any) -> Any:
+    def pdf(self, y: ArrayLike) -> FloatOrArray:
         """The probability of each count."""
         return np.exp(self.logpdf(y))
 
-    def cdf(self, y: Any) -> Any:
+    def cdf(self, y: ArrayLike) -> FloatOrArray:
         """The probability of `y` or fewer."""
-        return tails(
-            as_floats(y, "y", ndim=None, min_size=0, allow_inf=True),
-            self.mu,
-            self.alpha,
-        )[0]
+        return unwrapped(
+            tails(
+                as_floats(y, "y", ndim=None, min_size=0, allow_inf=True),
+                self.mu,
+                self.alpha,
+            )[0]
+        )
 
-    def sf(self, y: Any) -> Any:
+    def sf(self, y: ArrayLike) -> FloatOrArray:
         """The probability of more than `y`."""
-        return tails(
-            as_floats(y, "y", ndim=None, min_size=0, allow_inf=True),
-            self.mu,
-            self.alpha,
-        )[1]
+        return unwrapped(
+            tails(
+                as_floats(y, "y", ndim=None, min_size=0, allow_inf=True),
+                self.mu,
+                self.alpha,
+            )[1]
+        )
 
-    def logsf(self, y: Any) -> Any:
+    def logsf(self, y: ArrayLike) -> FloatOrArray:
         """The logarithm of `sf`, also where that underflows."""
         y, upper = as_floats(y, "y", ndim=None, min_size=0, allow_inf=True), self.sf(y)
         with np.errstate(divide="ignore"):
@@ -163,13 +183,13 @@ class NegativeBinomial:
             value[far] = self._far_tail(np.floor(y[far]) + 1)
         return value[()]
 
-    def ppf(self, q: Any) -> Any:
+    def ppf(self, q: ArrayLike) -> FloatOrArray:
         """The least count whose `cdf` is at least `q`."""
         q = as_floats(q, "q", ndim=None, min_size=0)
         require((q >= 0) & (q <= 1), q, "q", "lie between 0 and 1")
-        return quantile(q, self.mu, self.alpha)
+        return unwrapped(quantile(q, self.mu, self.alpha))
 
-    def sample(self, n: int, *, rng: Seed = None) -> Any:
+    def sample(self, n: int, *, rng: Seed = None) -> Ints:
         """`n` draws: a gamma rate, then a Poisson count."""
         rng, n = np.random.default_rng(rng), as_integer(n, "n")
         rates = rng.gamma(self.r, self.alpha * self.mu, n) if self.alpha else self.mu

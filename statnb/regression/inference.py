@@ -6,6 +6,7 @@
 __all__ = ['Estimate', 'padded_inverse', 'RegressionFit', 'tested_space', 'wald', 'TermTest']
 
 # %% ../../nbs/regression/02_inference.ipynb #37eb81f6
+from collections.abc import Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,7 +14,15 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..core.checks import Floats, Ints, as_choice, as_level, warn
+from statnb.core.checks import (
+    Bools,
+    FloatOrArray,
+    Floats,
+    Ints,
+    as_choice,
+    as_level,
+    warn,
+)
 from ..core.intervals import critical_value
 from statnb.core.plotting import (
     draw_points,
@@ -22,7 +31,7 @@ from statnb.core.plotting import (
     get_axes,
     plain,
 )
-from ..core.results import Interval, Result, immutable, read_only
+from ..core.results import Interval, Result, immutable, read_only, unwrapped
 from .designs import Design
 from .least_squares import blocks
 
@@ -82,10 +91,13 @@ class RegressionFit(Result):
         The coefficients' names, with the intercept first.
     df : float
         The degrees of freedom of the t law; infinite where the normal law is used.
+    kept : array of bool
+        Which of the given rows were fitted: all, unless `nan_policy="omit"`.
     """
 
     names: tuple[str, ...]
     df: float
+    kept: Bools
     _estimate: Estimate
     _design: Design
     _responses: pd.Index
@@ -96,55 +108,55 @@ class RegressionFit(Result):
     _count: int
 
     @cached_property
-    def coef(self) -> Any:
+    def coef(self) -> Floats:
         """The coefficients, (k,) or (k, m); NaN for aliased columns."""
         return self._out(self._coefficients[0])
 
     @cached_property
-    def se(self) -> Any:
+    def se(self) -> Floats:
         """The standard errors of `coef`."""
         return self._out(self._coefficients[1])
 
     @cached_property
-    def cov(self) -> Any:
+    def cov(self) -> Floats:
         """The covariance of `coef`: (k, k), or (m, k, k) for many responses."""
         rows, lost = self._estimate.coefficient_rows(), 0 * self._coefficients[1].T
         cov = (
             rows @ self._estimate.covariance @ rows.T + lost[:, None] + lost[..., None]
         )
-        return read_only(cov[0] if self._is_single else cov)
+        return np.asarray(read_only(cov[0] if self._is_single else cov))
 
     @cached_property
-    def pvalues(self) -> Any:
+    def pvalues(self) -> Floats:
         """Two-sided p-values for each coefficient being zero."""
         with np.errstate(all="ignore"):
             t = self.coef / (self._widening() * self.se)
-        return read_only(2 * special.stdtr(self.df, -np.abs(t)))
+        return np.asarray(read_only(2 * special.stdtr(self.df, -np.abs(t))))
 
     @property
-    def fitted(self) -> Any:
+    def fitted(self) -> Floats:
         """The fitted mean of each row."""
         return self._out(self._fitted)
 
     @property
-    def residuals(self) -> Any:
+    def residuals(self) -> Floats:
         """`y - fitted`."""
         return self._out(self._residuals)
 
     @property
-    def loglik(self) -> Any:
+    def loglik(self) -> FloatOrArray:
         """The maximised log-likelihood, with all its constants."""
         return self._out(self._loglik)
 
     @property
-    def aic(self) -> Any:
+    def aic(self) -> FloatOrArray:
         """-2 loglik + 2 k. As in R's `AIC`, k counts the variance or the dispersion."""
         return -2 * self.loglik + 2 * self._parameters()
 
     @property
-    def bic(self) -> Any:
+    def bic(self) -> FloatOrArray:
         """-2 loglik + k log n, with k as in `aic`."""
-        return -2 * self.loglik + np.log(self._count) * self._parameters()
+        return unwrapped(-2 * self.loglik + np.log(self._count) * self._parameters())
 
     def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
         """An interval for each coefficient."""
@@ -157,7 +169,9 @@ class RegressionFit(Result):
         columns = {"estimate": self.coef, "se": self.se, "low": low, "high": high}
         return self._frame(columns | {"pvalue": self.pvalues})
 
-    def plot(self, ax: "Axes | None" = None, *, response: Any = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, response: Hashable | None = None
+    ) -> "Axes":
         """Scaled residuals against fitted values. A sound model shows no pattern."""
         ax, (fitted, scaled, label) = get_axes(ax), self._diagnostics(response)
         draw_points(ax, fitted, scaled, color="C0")
@@ -166,7 +180,7 @@ class RegressionFit(Result):
         return ax
 
     def plot_quantiles(
-        self, ax: "Axes | None" = None, *, response: Any = None
+        self, ax: "Axes | None" = None, *, response: Hashable | None = None
     ) -> "Axes":
         """Scaled residuals against the quantiles of the normal law."""
         ax, scaled = get_axes(ax), np.sort(self._diagnostics(response)[1])
@@ -196,8 +210,8 @@ class RegressionFit(Result):
         coef[0] += self._estimate.level
         return np.array([coef, size * np.sqrt(self._estimate.variance(rows / size))])
 
-    def _out(self, values: Any) -> Any:
-        return read_only(values[..., 0][()] if self._is_single else values)
+    def _out(self, values: Any) -> Floats:
+        return np.asarray(read_only(values[..., 0][()] if self._is_single else values))
 
     def _critical(self, confidence_level: float) -> float:
         return float(self._widening() * critical_value(confidence_level, self.df))
@@ -288,8 +302,8 @@ class TermTest(Result):
         What is tested.
     """
 
-    statistic: Any
-    pvalue: Any
+    statistic: FloatOrArray
+    pvalue: FloatOrArray
     df: tuple[float, ...]
     hypothesis: str
     _responses: pd.Index
@@ -306,14 +320,14 @@ class TermTest(Result):
         from scipy import stats
 
         ax = get_axes(ax)
-        if np.ndim(self.pvalue):
+        if isinstance(self.pvalue, np.ndarray):
             ax.hist(self.pvalue[np.isfinite(self.pvalue)], bins=20, range=(0, 1))
             ax.set(xlabel="p-value", ylabel="responses")
             return ax
         law = (stats.f if len(self.df) == 2 else stats.chi2)(
             *self.df, scale=self._scale
         )
-        draw_test(ax, self.statistic, law, "null hypothesis")
+        draw_test(ax, float(self.statistic), law, "null hypothesis")
         ax.set(xlabel="statistic")
         return ax
 

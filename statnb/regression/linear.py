@@ -6,13 +6,25 @@
 __all__ = ['reduce', 'count_rows', 'LinearFit', 'fit_linear', 'ols']
 
 # %% ../../nbs/regression/03_linear.ipynb #8c0eb039
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
-from ..core.checks import Floats, as_choice, as_floats, check_scale, require, warn
+from statnb.core.checks import (
+    FloatOrArray,
+    Floats,
+    as_choice,
+    as_floats,
+    check_row_labels,
+    check_scale,
+    require,
+    warn,
+)
 from ..core.results import Interval, immutable
+from ..core.tables import Rows, Table
 from .designs import Problem, read_problem
 from statnb.regression.inference import (
     Estimate,
@@ -32,7 +44,7 @@ from statnb.regression.least_squares import (
 # %% ../../nbs/regression/03_linear.ipynb #d29d7daf
 def reduce(problem: Problem) -> tuple[Triangle, Floats | None, Floats]:
     """The problem's triangle, and what was taken off the columns and the responses."""
-    design, x, y, _, _, weights = problem
+    design, x, y, _, _, weights, _ = problem
     # A row that takes no part may hold anything, so it must not set the centre.
     rows = (
         slice(None)
@@ -85,34 +97,35 @@ class LinearFit(RegressionFit):
         The share of the variation explained, about the mean if there is an intercept.
     """
 
-    sigma: Any
-    rss: Any
-    r2: Any
-    adjusted_r2: Any
+    sigma: FloatOrArray
+    rss: FloatOrArray
+    r2: FloatOrArray
+    adjusted_r2: FloatOrArray
     _root_weight: Floats | None
     _notes: dict[str, str]
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Rows) -> Floats:
         """The fitted mean at the rows of `X`, given in the form that the fit was."""
         return np.array(self._out(self._linear(X)[0]))
 
     def band(
-        self, X: Any, *, simultaneous: bool = False, confidence_level: float = 0.95
+        self, X: Rows, *, simultaneous: bool = False, confidence_level: float = 0.95
     ) -> Interval:
         """An interval for the mean at each row; if simultaneous, Scheffé's for all rows."""
         critical = self._scheffe if simultaneous else self._critical
         return self._around(X, 0.0, critical(confidence_level))
 
     def prediction_interval(
-        self, X: Any, *, weights: Any = 1.0, confidence_level: float = 0.95
+        self, X: Rows, *, weights: ArrayLike = 1.0, confidence_level: float = 0.95
     ) -> Interval:
         """An interval for a new response at each row, whose variance is sigma² / weights."""
+        check_row_labels(X=X, weights=weights)
         weights = as_floats(weights, "weights", ndim=(0, 1))
         require(weights > 0, weights, "weights", "be positive")
         noise = np.square(self.sigma) / weights.reshape(-1, 1)
         return self._around(X, noise, self._critical(confidence_level))
 
-    def test(self, term: Any = None) -> TermTest:
+    def test(self, term: Hashable | list[Hashable] | None = None) -> TermTest:
         """The F test that a term's coefficients are all zero, using the fit's covariance.
 
         `term` is a label, a position for an array, or a list of these. With none, all
@@ -150,7 +163,7 @@ class LinearFit(RegressionFit):
 
 # %% ../../nbs/regression/03_linear.ipynb #b55e9b72
 def fit_linear(problem: Problem, cov: str, notes: dict[str, str]) -> LinearFit:
-    design, x, y, responses, is_single, weights = problem
+    design, x, y, responses, is_single, weights, _ = problem
     full, shift, level = reduce(problem)
     (r, z, rss, _), kept = restrict(full, np.arange(len(design.names)))
     n, inverse = count_rows(problem), padded_inverse(r, kept, design)
@@ -202,15 +215,17 @@ def fit_linear(problem: Problem, cov: str, notes: dict[str, str]) -> LinearFit:
         loglik,
         n,
     )
-    return LinearFit(design.names, df, *shared, sigma, total, r2, adjusted, root, notes)
+    return LinearFit(
+        design.names, df, problem.kept, *shared, sigma, total, r2, adjusted, root, notes
+    )
 
 # %% ../../nbs/regression/03_linear.ipynb #61e43105
 def ols(
-    X: Any,
-    y: Any = None,
+    X: Rows | str,
+    y: ArrayLike | None = None,
     *,
-    data: Any = None,
-    weights: Any = None,
+    data: Table | None = None,
+    weights: ArrayLike | None = None,
     cov: str = "classical",
     intercept: bool = True,
     nan_policy: str = "raise",

@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
 from ..core.checks import Floats, Ints, as_choice
 from ..core.plotting import get_axes
 from ..core.progress import advance_bar, progress_bar
 from ..core.results import Result, immutable
+from ..core.tables import Rows, Table
 from .designs import Problem, read_problem
 from .least_squares import Triangle, restrict
 from .linear import LinearFit, count_rows, fit_linear, reduce
@@ -210,14 +212,14 @@ class Selection(Result):
 
 # %% ../../nbs/regression/05_stepwise_search.ipynb #0335eeb6
 def stepwise(
-    X: Any,
-    y: Any = None,
+    X: Rows | str,
+    y: ArrayLike | None = None,
     *,
-    data: Any = None,
+    data: Table | None = None,
     criterion: str = "aic",
     direction: str = "both",
     start: str = "full",
-    weights: Any = None,
+    weights: ArrayLike | None = None,
     intercept: bool = True,
     nan_policy: str = "raise",
     progress: bool = True,

@@ -6,16 +6,18 @@
 __all__ = ['search_subsets', 'SubsetSelection', 'best_subset']
 
 # %% ../../nbs/regression/06_subsets.ipynb #9eed5dce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.linalg import lapack, solve_triangular
 
 from ..core.checks import Floats, Ints, as_integer, warn
 from ..core.compiling import compiled
 from ..core.progress import advance_bar, progress_bar
 from ..core.results import immutable
+from ..core.tables import Rows, Table
 from .designs import read_problem
 from .least_squares import restrict
 from .stepwise_search import Models, Selection, requirements
@@ -336,12 +338,12 @@ class SubsetSelection(Selection):
 
 
 def best_subset(
-    X: Any,
-    y: Any = None,
+    X: Rows | str,
+    y: ArrayLike | None = None,
     *,
-    data: Any = None,
+    data: Table | None = None,
     criterion: str = "aic",
-    weights: Any = None,
+    weights: ArrayLike | None = None,
     intercept: bool = True,
     nan_policy: str = "raise",
     max_nodes: int = 20_000_000,

@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from statnb.core.checks import (
+    Bools,
+    FloatOrArray,
     Floats,
     as_choice,
     as_floats,
@@ -32,13 +35,20 @@ from statnb.core.plotting import (
     get_axes,
     plain,
 )
-from ..core.results import Interval, Result, immutable, read_only
+from ..core.results import Interval, Result, immutable, read_only, unwrapped
+from ..core.tables import Rows
 from .adaptive import nearest_neighbours
 from .bands import corrected, half_widths
 from .cross_validation import Bandwidth, Fit, cv_score
 from .estimator import KERNELS, monomials, term_of
 from .noise import Noise, describe_noise
-from .predictors import Predictors, derivative_orders, lengths
+from statnb.smoothing.predictors import (
+    Lengths,
+    Orders,
+    Predictors,
+    derivative_orders,
+    lengths,
+)
 from .selection import RULES, Choice, choose_bandwidth
 from .surfaces import describe, draw_map, even_targets
 from .windows import Scatter, Smoother, neighbour_distance, wrap
@@ -85,27 +95,36 @@ class LocalPolynomialFit(Result):
         Each window reaches at least this many distinct points; 0 if there is no such rule.
     """
 
-    bandwidth: Any
+    bandwidth: FloatOrArray
     degree: int
-    derivative: Any
+    derivative: Orders
     kernel: str
     neighbours: int
     _data: Scatter
     _choice: Choice
     _predictors: Predictors
     _response: str
-    _kept: Any
+    _kept: Bools | None
 
-    def __call__(self, at: Any, *, derivative: Any = None) -> Any:
+    @property
+    def kept(self) -> Bools:
+        """Which of the given rows were fitted: the complete ones of positive weight."""
+        return (
+            np.ones(len(self._data.y), bool)
+            if self._kept is None
+            else self._kept.copy()
+        )
+
+    def __call__(self, at: Rows, *, derivative: Orders | None = None) -> FloatOrArray:
         """The estimate at `at`: any shape for one predictor, and (..., d) for several."""
         smoother = self._smoother(derivative)
-        return self._map(at, 1, lambda t: [self._estimate(t, smoother)])[0]
+        return unwrapped(self._map(at, 1, lambda t: [self._estimate(t, smoother)])[0])
 
     def band(
         self,
-        at: Any,
+        at: Rows,
         *,
-        derivative: Any = None,
+        derivative: Orders | None = None,
         simultaneous: bool = True,
         confidence_level: float = 0.95,
     ) -> Interval:
@@ -119,7 +138,7 @@ class LocalPolynomialFit(Result):
         )
         return Interval(*table[2:])
 
-    def bandwidth_at(self, at: Any) -> Any:
+    def bandwidth_at(self, at: Rows) -> FloatOrArray:
         """The bandwidth in use at `at`, with a last axis for several predictors."""
         targets, shape = self._predictors.targets(at)
         h = self._choice.bandwidth.at(self._data, wrap(targets, self._data.period))
@@ -176,7 +195,7 @@ class LocalPolynomialFit(Result):
         )
 
     def summary(
-        self, at: Any = None, *, confidence_level: float = 0.95
+        self, at: Rows | None = None, *, confidence_level: float = 0.95
     ) -> pd.DataFrame:
         """Estimates with pointwise intervals, at `at` or on a coarse grid.
 
@@ -192,7 +211,9 @@ class LocalPolynomialFit(Result):
         columns = ["estimate", "se", "low", "high"]
         return pd.DataFrame(table.T, self._predictors.index(targets), columns)
 
-    def plot(self, ax: "Axes | None" = None, *, derivative: Any = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, derivative: Orders | None = None
+    ) -> "Axes":
         """The curve with its simultaneous band, or a contour map for several predictors.
 
         A third predictor is held at the middle of its range.
@@ -351,7 +372,7 @@ def _scatter(
     """The rows that take part, and which they are (None for all)."""
     matrix = predictors.matrix(x, "x", allow_nan=omit)
     response = as_floats(y, "y", allow_nan=omit, copy=False)
-    check_same_rows(x=x, y=y)
+    check_same_rows(x=x, y=y, weights=weights)
     weight = None if weights is None else as_weights(weights, allow_nan=omit, x=x)
     kept = None
     if omit or (weight is not None and not weight.all()):
@@ -407,15 +428,15 @@ def _as_choice(
 
 # %% ../../nbs/smoothing/internals/fitting.ipynb #37aa6a25
 def local_polynomial(
-    x: Any,
-    y: Any,
+    x: Rows,
+    y: ArrayLike,
     *,
-    derivative: Any = 0,
-    bandwidth: Any = "auto",
+    derivative: Orders = 0,
+    bandwidth: Lengths | str = "auto",
     degree: int | None = None,
     kernel: str = "gaussian",
-    weights: Any = None,
-    period: Any = None,
+    weights: ArrayLike | None = None,
+    period: Lengths | None = None,
     neighbours: int | None = None,
     nan_policy: str = "raise",
     progress: bool = True,

@@ -7,9 +7,10 @@ __all__ = ['wigner', 'semicircle', 'semicircle_stieltjes', 'tridiagonal_model', 
 
 # %% ../../nbs/spectra/03_ensembles.ipynb #14eff444
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.linalg import eigh_tridiagonal, eigvalsh_tridiagonal
 
@@ -17,6 +18,10 @@ from ..core.checks import Floats, Seed, as_choice, as_floats, as_integer, as_num
 from ..core.compiling import compiled
 from ..core.progress import advance_bar, progress_bar
 from .measures import SpectralMeasure
+from .operators import Complexes
+
+if TYPE_CHECKING:
+    from scipy.stats.distributions import rv_frozen
 
 # %% ../../nbs/spectra/03_ensembles.ipynb #2fc7f100
 def _entry_law(
@@ -36,7 +41,9 @@ def _entry_law(
     return laws[as_choice(entries, "entries", laws)]
 
 # %% ../../nbs/spectra/03_ensembles.ipynb #e855b85d
-def wigner(n: int, *, entries: Any = "goe", rng: Seed = None) -> Any:
+def wigner(
+    n: int, *, entries: "str | rv_frozen" = "goe", rng: Seed = None
+) -> Floats | NDArray[np.complex128]:
     """A random symmetric matrix whose off-diagonal entries have variance 1 / n.
 
     Parameters
@@ -63,7 +70,7 @@ def wigner(n: int, *, entries: Any = "goe", rng: Seed = None) -> Any:
     return matrix
 
 # %% ../../nbs/spectra/03_ensembles.ipynb #9fe500b9
-def semicircle() -> Any:
+def semicircle() -> "rv_frozen":
     """The semicircle law on [-2, 2], as a frozen scipy distribution.
 
     Examples
@@ -76,7 +83,7 @@ def semicircle() -> Any:
     return semicircular(scale=2)
 
 
-def semicircle_stieltjes(z: Any) -> Any:
+def semicircle_stieltjes(z: ArrayLike) -> Complexes:
     """The integral of 1 / (x - z) under the semicircle law.
 
     Parameters
@@ -92,7 +99,7 @@ def semicircle_stieltjes(z: Any) -> Any:
     point = as_floats(np.real(z), "z", ndim=None) + 1j * as_floats(
         np.imag(z), "z", ndim=None
     )
-    return -2 / (point + np.sqrt(point - 2) * np.sqrt(point + 2))
+    return cast(Complexes, -2 / (point + np.sqrt(point - 2) * np.sqrt(point + 2)))
 
 # %% ../../nbs/spectra/03_ensembles.ipynb #8387e4d7
 def _diagonals(n: int, beta: float, rows: int, rng: Seed) -> tuple[Floats, Floats]:
@@ -128,7 +135,9 @@ def _by_bisection(diagonal: Floats, off: Floats, progress: bool) -> Floats:
     return values
 
 # %% ../../nbs/spectra/03_ensembles.ipynb #7a775597
-def tridiagonal_model(n: int, *, beta: float = 1.0, rng: Seed = None) -> Any:
+def tridiagonal_model(
+    n: int, *, beta: float = 1.0, rng: Seed = None
+) -> "sparse.csr_array":
     """A sparse tridiagonal matrix with the eigenvalue law of a Gaussian ensemble.
 
     Parameters

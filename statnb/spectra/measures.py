@@ -7,19 +7,30 @@ __all__ = ['gauss_rule', 'cell_averages', 'SpectralMeasure', 'spectral_measure',
 
 # %% ../../nbs/spectra/02_measures.ipynb #75db1718
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ..core.checks import Floats, Seed, as_floats, as_integer, as_number
+from statnb.core.checks import (
+    FloatOrArray,
+    Floats,
+    Seed,
+    as_floats,
+    as_integer,
+    as_number,
+    column_labels,
+    unmasked,
+)
 from ..core.parallel import streams
 from ..core.plotting import get_axes
 from ..core.progress import progress_bar
-from ..core.results import Result, immutable
+from ..core.results import Result, immutable, unwrapped
+from ..core.tables import one_for_each
 from .lanczos import krylov
-from .operators import Operator, as_operator
+from .operators import Complexes, Operator, OperatorLike, as_operator
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -75,33 +86,37 @@ class SpectralMeasure(Result):
     exact: bool
     _probes: int | None = None
 
-    def integrate(self, f: Callable[[Floats], Any]) -> Any:
+    def integrate(self, f: Callable[[Floats], ArrayLike]) -> FloatOrArray:
         """The integral of `f`, which estimates v' f(A) v for a unit vector v."""
-        return np.asarray(f(self.nodes)) @ self.weights
+        return unwrapped(np.asarray(f(self.nodes)) @ self.weights)
 
     def moment(self, order: int) -> float:
         """The moment of this order about zero."""
         return float(self.weights @ self.nodes ** as_integer(order, "order"))
 
-    def cdf(self, x: Any) -> Any:
+    def cdf(self, x: ArrayLike) -> FloatOrArray:
         """The mass at or below `x`."""
         below = np.searchsorted(
             self.nodes, as_floats(x, "x", ndim=None, allow_inf=True), "right"
         )
-        return np.r_[0, self.weights.cumsum()].clip(max=1)[below]
+        return unwrapped(np.r_[0, self.weights.cumsum()].clip(max=1)[below])
 
-    def density(self, x: Any, *, bandwidth: float | None = None) -> Any:
+    def density(self, x: ArrayLike, *, bandwidth: float | None = None) -> FloatOrArray:
         """The measure smoothed by a normal kernel, by default about one gap wide."""
         if bandwidth is None:
             gap = np.ptp(self.nodes) * (self._probes or 1) / len(self.nodes)
             bandwidth = 1.5 * gap or 1e-3 * (abs(self.nodes[0]) or 1)
         width = as_number(bandwidth, "bandwidth", above=0)
         z = (as_floats(x, "x", ndim=None)[..., None] - self.nodes) / width
-        return np.exp(-(z**2) / 2) @ self.weights / (width * np.sqrt(2 * np.pi))
+        return unwrapped(
+            np.exp(-(z**2) / 2) @ self.weights / (width * np.sqrt(2 * np.pi))
+        )
 
-    def stieltjes(self, z: Any) -> Any:
+    def stieltjes(self, z: ArrayLike) -> Complexes:
         """The integral of 1 / (x - z), for `z` off the spectrum."""
-        return 1 / (self.nodes - np.asarray(z)[..., None]) @ self.weights
+        return cast(
+            Complexes, 1 / (self.nodes - np.asarray(z)[..., None]) @ self.weights
+        )
 
     def summary(self) -> pd.DataFrame:
         """Nodes, weights and, for one vector, bounds on the true distribution function."""
@@ -160,7 +175,11 @@ def _real_operator(
 
 
 def spectral_measure(
-    A: Any, v: Any, *, steps: int = 50, progress: bool = True
+    A: OperatorLike,
+    v: ArrayLike | Callable[[Floats], ArrayLike],
+    *,
+    steps: int = 50,
+    progress: bool = True,
 ) -> SpectralMeasure:
     """The spectral measure of a symmetric or Hermitian matrix at a vector or function.
 
@@ -183,10 +202,16 @@ def spectral_measure(
     """
     is_complex = not callable(v) and np.iscomplexobj(v)
     operator, n, steps = _real_operator(A, steps, is_complex)
-    given = cell_averages(v, n) if callable(v) else v
+    given = (
+        cell_averages(v, n)
+        if callable(v)
+        else unmasked(one_for_each(v, column_labels(A), "v"))
+    )
     parts = [
         as_floats(part, "v")
-        for part in ((np.real(given), np.imag(given)) if is_complex else (given,))
+        for part in (
+            (np.asarray(given).real, np.asarray(given).imag) if is_complex else (given,)
+        )
     ]
     if len(parts[0]) != n:
         raise ValueError(f"v has {len(parts[0])} values but A has {n} rows.")
@@ -202,7 +227,12 @@ def spectral_measure(
 
 # %% ../../nbs/spectra/02_measures.ipynb #56700f45
 def eigenvalue_density(
-    A: Any, *, probes: int = 20, steps: int = 50, rng: Seed = 0, progress: bool = True
+    A: OperatorLike,
+    *,
+    probes: int = 20,
+    steps: int = 50,
+    rng: Seed = 0,
+    progress: bool = True,
 ) -> SpectralMeasure:
     """An estimate of the distribution of all the eigenvalues of `A`.
 
