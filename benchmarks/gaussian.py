@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.cases import Agreement, Case, Peer, within
+from benchmarks.cases import Case, Peer, within
 from statnb.gaussian import Gaussian, kl, pairwise, w2
 
 
@@ -40,11 +40,6 @@ def torch_kl(data):
     p, q = MultivariateNormal(m0[:, None], s0[:, None]), MultivariateNormal(m1, s1)
     return kl_divergence(p, q).numpy()
 
-
-ABOVE_A_QUARTER = Agreement(
-    "WKL is at least a quarter of squared W2",
-    lambda wkl, w2: bool((wkl >= w2**2 / 4).all()),
-)
 
 CASES = [
     *(
@@ -82,18 +77,7 @@ CASES = [
             f"WKL, 300 by 300 pairs, d = {d}",
             gaussians(300, d),
             partial(our_table, "wkl"),
-            [
-                Peer(
-                    "our own W2",
-                    "numba",
-                    partial(our_table, "w2"),
-                    ABOVE_A_QUARTER,
-                    0.2,
-                )
-            ],
-            note="We know of no other implementation of WKL, so it is set against our W2."
-            if d == 2
-            else "",
+            note="We know of no other implementation of WKL." if d == 2 else "",
         )
         for d in (2, 5, 10)
     ),

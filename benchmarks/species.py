@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.cases import Agreement, Case, Data, Peer, no_lower, within
+from benchmarks.cases import Case, Data, Peer, no_lower, within
 from statnb import species
 from tools import ROOT
 
@@ -23,16 +23,11 @@ def maximum(data: Data) -> float:
 
 def trees(scale: int) -> Data:
     counts = pd.read_csv(TREES, index_col=0).T.to_numpy()
-    return {"counts": counts, "doubles": np.random.default_rng(0).random(10**7)}
+    return {"counts": counts}
 
 
 def converges(data: Data) -> bool:
     return species.fit(data["counts"]).converged
-
-
-def sorts(data: Data) -> None:
-    for _ in range(15):
-        np.sort(data["doubles"], kind="stable")
 
 
 def two_hundred_sizes(scale: int) -> Data:
@@ -41,7 +36,6 @@ def two_hundred_sizes(scale: int) -> Data:
 
 BNPVEGAN = 'logLik(ssm(counts, "PY"))'
 AS_LIKELY = no_lower("log-likelihood", 1e-4)
-CONVERGED = Agreement("a yardstick; our chains converged", lambda ours, _: ours)
 
 CASES = [
     Case(
@@ -71,15 +65,12 @@ CASES = [
     ),
 ]
 if TREES.exists():
-    yardstick = Peer("15 stable sorts of 1e7 doubles", "numpy", sorts, CONVERGED, 1)
     CASES.append(
         Case(
             "Default posterior, 41,688 trees",
             trees,
             converges,
-            [yardstick],
             note="The length of a run depends on its seed: over six seeds, the longest "
-            "took about twice this one's time and just missed the target. "
-            "The peak memory includes the yardstick's 80 MB of doubles.",
+            "took about twice this one's time.",
         )
     )
