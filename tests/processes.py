@@ -21,8 +21,9 @@ PRELUDE = "import numpy as np, pandas as pd, pytest\nrng = np.random.default_rng
 def run_capped(code, *, memory_mb=2000, seconds=60):
     """Runs `code` with `np`, `pd`, `pytest` and `rng`, within this memory and CPU time."""
     caps = f"""
-import resource
-resource.setrlimit(resource.RLIMIT_DATA, ({memory_mb} * 10**6,) * 2)
+import resource, sys
+if sys.platform != "darwin":  # macOS has no working cap on memory.
+    resource.setrlimit(resource.RLIMIT_DATA, ({memory_mb} * 10**6,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, ({seconds},) * 2)
 """
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
