@@ -2,19 +2,21 @@
 # and NB=nbs/smoothing/index.ipynb narrows `refresh` to one notebook.
 PYTHON ?= python3
 VENV ?= .venv
-OLDEST := $(CURDIR)/.venv-oldest
+OLDEST := .venv-oldest
 JOBS ?= 2
 INSTALLED ?= $(VENV)/.installed
-BIN := $(abspath $(VENV))/bin
+# Paths stay relative, because make splits one that holds a space.
+BIN := $(VENV)/bin
 NB ?= nbs/$(PKG)
 
-export PATH := $(BIN):$(PATH)
+export PATH := $(abspath $(BIN)):$(PATH)
 export PYTHONPATH := $(CURDIR)
 # Checks run side by side, so each keeps to one thread.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
-RUN_NOTEBOOKS := $(ONE_THREAD) PYTHONWARNINGS=error::RuntimeWarning,error::UserWarning \
-	$(BIN)/nbdev-test --n-workers $(JOBS)
+STRICT := $(ONE_THREAD) PYTHONWARNINGS=error::RuntimeWarning,error::UserWarning
+RUN_NOTEBOOKS := $(STRICT) $(BIN)/python -m tools.notebooks --n-workers $(JOBS)
 PYTEST := $(ONE_THREAD) MPLBACKEND=agg $(BIN)/pytest -q -n $(JOBS)
+PAGES := tests/package/test_pages.py
 SOURCES := nbs tests benchmarks tools setup.py
 
 .PHONY: docs test run-tests test-slow test-oldest lint export refresh lab bench
@@ -25,12 +27,13 @@ docs: $(INSTALLED)
 test: lint run-tests
 
 run-tests: $(INSTALLED)
-	$(RUN_NOTEBOOKS) nbs/$(PKG)
-	$(PYTEST) --dist loadfile --doctest-modules statnb/$(PKG) tests/$(PKG)
+	$(RUN_NOTEBOOKS) --unseen nbs/$(PKG)
+	$(PYTEST) $(PAGES) -k "[$(PKG)"
+	$(PYTEST) --dist loadfile --ignore $(PAGES) tests/$(PKG)
 
 test-slow: $(INSTALLED)
 	$(RUN_NOTEBOOKS) --flags slow nbs/$(PKG)
-	$(PYTEST) -m slow tests/$(PKG)
+	$(PYTEST) -m slow tests/$(PKG) $(if $(PKG),$(PAGES) -k $(PKG))
 
 test-oldest:
 	test -x $(OLDEST)/bin/python || $(PYTHON) -m venv $(OLDEST)

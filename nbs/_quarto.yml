@@ -6,6 +6,8 @@ format:
   html:
     theme: [default, book.scss]
     toc: true
+    toc-location: right-body
+    include-after-body: copying.html
     html-math-method: {method: katex, url: /katex/}
     highlight-style: github
     code-summary: "Code for this figure"
@@ -23,17 +25,17 @@ website:
       - {text: Home, href: index.ipynb}
       - choosing.qmd
       - gallery.qmd
-      - {section: Smoothing, contents: "smoothing/*.ipynb"}
-      - {section: Mean curves, contents: "curves/*.ipynb"}
-      - {section: Regression, contents: "regression/*.ipynb"}
-      - {section: Shrinkage, contents: "shrinkage/*.ipynb"}
-      - {section: Event times, contents: "events/*.ipynb"}
-      - {section: Replicated events, contents: "replicated/*.ipynb"}
-      - {section: Angles, contents: "torus/*.ipynb"}
-      - {section: Species, contents: "species/*.ipynb"}
-      - {section: Gaussian divergences, contents: "gaussian/*.ipynb"}
-      - {section: Spectra, contents: "spectra/*.ipynb"}
-      - {section: Inverse problems, contents: "inverse/*.ipynb"}
+      - {section: Smoothing, contents: "smoothing/**/*.ipynb"}
+      - {section: Mean curves, contents: "curves/**/*.ipynb"}
+      - {section: Regression, contents: "regression/**/*.ipynb"}
+      - {section: Shrinkage, contents: "shrinkage/**/*.ipynb"}
+      - {section: Event times, contents: "events/**/*.ipynb"}
+      - {section: Replicated events, contents: "replicated/**/*.ipynb"}
+      - {section: Angles, contents: "torus/**/*.ipynb"}
+      - {section: Species, contents: "species/**/*.ipynb"}
+      - {section: Gaussian divergences, contents: "gaussian/**/*.ipynb"}
+      - {section: Spectra, contents: "spectra/**/*.ipynb"}
+      - {section: Inverse problems, contents: "inverse/**/*.ipynb"}
       - translating.qmd
       - machines.qmd
       - performance.qmd
@@ -41,5 +43,5 @@ website:
       - {section: API reference, contents: "reference/*.qmd"}
       - contributing.qmd
       - dependencies.qmd
-      - {section: Datasets, contents: "datasets/*.ipynb"}
-      - {section: Shared conventions, contents: "core/*.ipynb"}
+      - {section: Datasets, contents: "datasets/**/*.ipynb"}
+      - {section: Shared conventions, contents: "core/**/*.ipynb"}

@@ -1,15 +1,38 @@
-"""The nbdev processor that decides how a chapter shows its exported cells."""
+"""The nbdev processor that decides which cells a page shows, and how."""
 
 import ast
 import base64
 import io
 import re
+from pathlib import Path
 
 from fastcore.nbio import NbCell
-from nbdev.process import Processor
+from nbdev.process import NBProcessor, Processor
 from PIL import Image
 
+from tools import ROOT
+
 FOR_TOOLS = re.compile(r"  # (fmt: skip|type: ignore\S*|noqa.*)$", re.MULTILINE)
+
+
+def is_visible(cell: NbCell) -> bool:
+    """Whether a reader can see this cell's code. Folded code counts."""
+    directives = cell.directives_
+    return not (
+        directives.keys() & {"hide", "default_exp"}
+        or "false" in (directives.get("echo"), directives.get("include"))
+    )
+
+
+def code_cells(path: Path) -> list[NbCell]:
+    cells = NBProcessor(path).nb.cells
+    return [cell for cell in cells if cell.cell_type == "code" and cell.source.strip()]
+
+
+def pages(part: str = "*") -> list[Path]:
+    """The lessons of a part, in order, and then its worked example."""
+    found = ROOT.glob(f"nbs/{part}/*.ipynb")
+    return sorted(path for path in found if not path.parent.name.startswith("."))
 
 
 def defined_names(cell: NbCell) -> list[str]:
@@ -26,8 +49,12 @@ def size_figures(cell: NbCell) -> None:
             output["metadata"] = {"image/png": {"width": round(100 * inches)}}
 
 
+def alt_text(cell: NbCell) -> str | None:
+    return cell.directives_.get("fig-alt") or cell.directives_.get("fig-cap")
+
+
 class ShowSource(Processor):
-    """`exports` cells are shown, `export` cells folded, and imports left out."""
+    """Shows `exports` cells, and folds the `export` cells that define functions."""
 
     def begin(self) -> None:
         self.module = ""
@@ -38,14 +65,17 @@ class ShowSource(Processor):
         size_figures(cell)
         cell.source = FOR_TOOLS.sub("", cell.source)
         directives = cell.directives_
+        if "fig-alt" not in directives and (alt := alt_text(cell)):
+            cell.source = f"#| fig-alt: {alt}\n{cell.source}"
         if "default_exp" in directives:
             self.module = f"statnb.{directives['default_exp']}"
-            del cell["source"]
+        if not is_visible(cell):
+            # Quarto itself shows only the outputs of an `echo: false` cell.
+            if "echo" not in directives:
+                del cell["source"]
         elif "exports" in directives:
             cell.source = f'#| filename: "{self.module}"\n{cell.source}'
-        elif directives.keys() & {"export", "exporti"}:
-            if names := ", ".join(f"`{name}`" for name in defined_names(cell)):
-                fold = f'#| code-fold: true\n#| code-summary: "Source of {names}"'
-                cell.source = f"{fold}\n{cell.source}"
-            else:
-                del cell["source"]
+        elif directives.keys() & {"export", "exporti"} and defined_names(cell):
+            names = ", ".join(f"`{name}`" for name in defined_names(cell))
+            fold = f'#| code-fold: true\n#| code-summary: "Source of {names}"'
+            cell.source = f"{fold}\n{cell.source}"

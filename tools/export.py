@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from tools import ROOT
-from tools.readme import write_readme
+from tools.readme import update_ratios, write_readme
 
 GENERATED = ("statnb/**/*.py", "nbs/**/*.ipynb", "README.md", "index_files/*")
 IGNORED = shutil.ignore_patterns("katex", ".*")
@@ -23,6 +23,7 @@ IGNORED = shutil.ignore_patterns("katex", ".*")
 def export_to(folder: Path) -> None:
     shutil.copytree(ROOT / "nbs", folder / "nbs", ignore=IGNORED)
     shutil.copy(ROOT / "pyproject.toml", folder)
+    update_ratios(folder)
     for command in ("nbdev-clean", "nbdev-export"):
         subprocess.run(Path(sys.executable).with_name(command), cwd=folder, check=True)
     write_readme(folder)

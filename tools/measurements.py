@@ -11,13 +11,22 @@ RESULTS = ROOT / "benchmarks/results"
 
 
 def table(header: list[str], widths: list[int], rows: Iterable[list[str]]) -> str:
-    lines = [header, [":" + "-" * width for width in widths], *rows]
+    # On a phone each row is a card, where a value needs its column's name beside it.
+    labelled = (
+        [row[0]]
+        + [
+            v and f'[{v}]{{data-label="{name}"}}'
+            for name, v in zip(header[1:], row[1:])
+        ]
+        for row in rows
+    )
+    lines = [header, [":" + "-" * width for width in widths], *labelled]
     text = "\n".join("| " + " | ".join(line) + " |" for line in lines)
-    return f"::: {{.measurements}}\n{text}\n:::"
+    return f"::: {{.measurements .cards}}\n{text}\n:::"
 
 
-def rounded(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,g}"
+def rounded(value: float, digits: int = 3) -> str:
+    return f"{float(f'{value:.{digits}g}'):,g}"
 
 
 def duration(seconds: float) -> str:
@@ -119,15 +128,45 @@ def performance() -> str:
     return "\n\n".join(blocks)
 
 
+def headline() -> str:
+    """The README's sentence on speed."""
+
+    def ratio(part: str, work: str, name: str) -> str:
+        run = json.loads((RESULTS / part / "timings.json").read_text(encoding="utf-8"))
+        (case,) = (case for case in run["cases"] if case["name"] == work)
+        (peer,) = (peer for peer in case["peers"] if peer["name"] == name)
+        if not peer.get("agrees"):
+            raise ValueError(f"The README needs an agreeing run of {name} on {work!r}.")
+        return rounded(peer["seconds"] / case["seconds"], digits=2)
+
+    bandwidth = ratio("smoothing", "Default bandwidth, 1,800 points", "R np")
+    etas = ratio("events", "ETAS, 13,724 Japanese earthquakes", "SAPP")
+    ash = ratio("shrinkage", "ash, 50,000 effects, normal", "ashr")
+    return (
+        f"On one thread, statnb chooses a bandwidth {bandwidth} times as fast as R's "
+        f"`np`, fits ETAS {etas} times as fast as `SAPP`, and runs `ash` {ash} times "
+        "as fast as `ashr`."
+    )
+
+
+def miscalibration(rate: pd.Series) -> str:
+    """How a rate is off, if by more than 2.5 standard errors and 1.5 points."""
+    nominal = rate["nominal"]
+    # When every run agrees the sample's error is zero, so take the binomial one.
+    error = rate["error"] or (nominal * (1 - nominal) / rate["runs"]) ** 0.5
+    excess = rate["rate"] - nominal
+    if pd.isna(nominal) or abs(excess) <= max(2.5 * error, 0.015):
+        return ""
+    if rate["measure"] == "coverage":
+        return "too wide" if excess > 0 else "too narrow"
+    return "liberal" if excess > 0 else "conservative"
+
+
 def calibration() -> str:
     def row(rate: pd.Series) -> list[str]:
         measured = f"{rate['rate']:.1%} ± {rate['error']:.1%}"
-        # Low coverage is the fault in an interval, and a high rate in anything else.
-        excess = (rate["rate"] - rate["nominal"]) * (
-            -1 if rate["measure"] == "coverage" else 1
-        )
-        if excess > max(2.5 * rate["error"], 0.015):
-            measured = f"**{measured} (off)**"
+        if fault := miscalibration(rate):
+            measured = f"**{measured} ({fault})**"
         nominal = "" if pd.isna(rate["nominal"]) else f"{rate['nominal']:.0%}"
         runs = f"{rate['runs']:,}"
         return [

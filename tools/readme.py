@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from textwrap import indent
 
-from fastcore.nbio import NbCell, read_nb
+from fastcore.nbio import NbCell, read_nb, write_nb
 from nbdev.process import NBProcessor
 
+from tools.measurements import headline
+
 NOTICE = "<!-- Exported from nbs/index.ipynb: edit that, then run `make refresh`. -->"
+RATIOS = re.compile(r"On one thread, statnb .*")
 RELATIVE_LINK = re.compile(r"\]\((?!https?:|#)")
 
 
@@ -29,6 +32,14 @@ def code_blocks(cell: NbCell, root: Path) -> Iterator[str]:
         else:
             text = "".join(data.get("text/plain") or output["text"])
             yield indent(text.rstrip(), "    ")
+
+
+def update_ratios(root: Path) -> None:
+    """Rewrite the line of nbs/index.ipynb that quotes benchmarks/results."""
+    notebook = read_nb(path := root / "nbs/index.ipynb")
+    (cell,) = (cell for cell in notebook.cells if RATIOS.search(cell.source))
+    cell.source = RATIOS.sub(headline(), cell.source)
+    write_nb(notebook, path)
 
 
 def write_readme(root: Path) -> None:

@@ -1,18 +1,23 @@
 """Writes the API reference: one page a sub-package, from its public docstrings."""
 
+import ast
+import doctest
 import inspect
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 from textwrap import dedent, indent
 
 from statnb._modidx import d as module_index
+from tools import ROOT
+from tools.chapters import code_cells, pages
 
 SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 FIELD = re.compile(r"^(\S.*)\n?((?:[ \t]+.*\n?)*)", re.MULTILINE)
 EXAMPLE = re.compile(r"^>>>.*\n?(?:.+\n?)*", re.MULTILINE)
 FIELD_SECTIONS = {"Parameters", "Attributes", "Returns", "Raises", "Warns"}
+USUAL_IMPORTS = {"np": "import numpy as np", "pd": "import pandas as pd"}
 
 
 def bullet(field: re.Match[str]) -> str:
@@ -22,9 +27,24 @@ def bullet(field: re.Match[str]) -> str:
     return f"- {head}: {body}\n" if body else f"- {head}\n"
 
 
-def docstring(thing: object) -> str:
+def with_imports(text: str, package: str) -> str:
+    """A docstring whose example starts by importing numpy, pandas and public names."""
+    code = "".join(e.source for e in doctest.DocTestParser().get_examples(text))
+    nodes = list(ast.walk(ast.parse(code)))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    bound |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    free = {name.id for name in names} - bound
+    lines = [line for name, line in USUAL_IMPORTS.items() if name in free]
+    if public := sorted(free & set(import_module(package).__all__)):
+        lines.append(f"from {package} import {', '.join(public)}")
+    imports = "".join(f">>> {line}\n" for line in lines)
+    return re.sub("^(?=>>>)", imports, text, count=1, flags=re.MULTILINE)
+
+
+def docstring(thing: object, package: str) -> str:
     """A numpydoc docstring as Markdown."""
-    lead, *sections = SECTION.split(inspect.getdoc(thing) or "")
+    lead, *sections = SECTION.split(with_imports(inspect.getdoc(thing) or "", package))
     parts = [lead]
     for title, body in zip(sections[::2], sections[1::2]):
         parts += [f"**{title}**"]
@@ -42,8 +62,9 @@ def signature(name: str, function: object) -> str:
     return f"```{{.python .signature}}\n{name}{inspect.Signature(parameters)}\n```"
 
 
-def members(cls: type, public: set[str]) -> list[str]:
+def members(cls: type, package: str) -> list[str]:
     """A class's methods and properties. Those of a public base class are only linked."""
+    public = import_module(package).__all__
     blocks, inherited = [], {}
     for name in dir(cls):
         owner = next(base for base in cls.__mro__ if name in vars(base))
@@ -56,16 +77,35 @@ def members(cls: type, public: set[str]) -> list[str]:
             continue
         member = getattr(cls, name)
         if isinstance(member, property | cached_property):
-            blocks += [f"```{{.python .signature}}\n.{name}\n```", docstring(member)]
+            blocks += [
+                f"```{{.python .signature}}\n.{name}\n```",
+                docstring(member, package),
+            ]
         elif inspect.isroutine(member):
             call = "instance" if name == "__call__" else f".{name}"
-            blocks += [signature(call, member), docstring(member)]
+            blocks += [signature(call, member), docstring(member, package)]
     for base, names in inherited.items():
         blocks.append(f"From [`{base}`](#{base}): {', '.join(names)}.")
     return ["::: {.members}", *blocks, ":::"] if blocks else []
 
 
-def entry(name: str, thing: object, public: set[str]) -> list[str]:
+@cache
+def words_in_code(page: Path) -> set[str]:
+    return set(re.findall(r"\w+", "\n".join(c.source for c in code_cells(page))))
+
+
+def lesson(name: str, thing: object, package: str) -> str:
+    """The lesson that defines a name, else the first to use it, else the worked example."""
+    if symbols := module_index["syms"].get(getattr(thing, "__module__", "")):
+        page = next(iter(symbols.values()))[0].partition("#")[0]
+        if "/internals/" not in page:
+            return page
+    candidates = pages(package.removeprefix("statnb."))
+    page = next((p for p in candidates if name in words_in_code(p)), candidates[-1])
+    return page.relative_to(ROOT / "nbs").with_suffix(".html").as_posix()
+
+
+def entry(name: str, thing: object, package: str) -> list[str]:
     from statnb.core.results import Result
 
     blocks = [f"## `{name}` {{#{name}}}"]
@@ -73,11 +113,11 @@ def entry(name: str, thing: object, public: set[str]) -> list[str]:
     # Users call functions and build models; results and warnings come to them.
     if callable(thing) and not (is_class and issubclass(thing, Result | Warning)):
         blocks.append(signature(name, thing))
-    blocks.append(docstring(thing))
-    if symbols := module_index["syms"].get(getattr(thing, "__module__", "")):
-        page = next(iter(symbols.values()))[0].partition("#")[0]
-        blocks.append(f"[Read the chapter](../{page})")
-    return blocks + (members(thing, public) if is_class else [])
+    blocks.append(docstring(thing, package))
+    page = lesson(name, thing, package)
+    kind = "worked example" if page.endswith("index.html") else "lesson"
+    blocks.append(f"[Read the {kind}](../{page})")
+    return blocks + (members(thing, package) if is_class else [])
 
 
 def write_reference(folder: Path, packages: list[str]) -> None:
@@ -87,5 +127,5 @@ def write_reference(folder: Path, packages: list[str]) -> None:
         blocks = [f'---\ntitle: "statnb.{name}"\n---']
         # Functions first: they are where a reader starts.
         for public in sorted(package.__all__, key=lambda n: (n[0].isupper(), n)):
-            blocks += entry(public, getattr(package, public), set(package.__all__))
+            blocks += entry(public, getattr(package, public), package.__name__)
         (folder / f"{name}.qmd").write_text("\n\n".join(blocks), encoding="utf-8")

@@ -3,7 +3,6 @@
 With a sub-package's name it renders only that part, which is quicker while writing.
 """
 
-import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from pathlib import Path
 from nbdev.serve import proc_nbs
 
 from tools import ROOT, measurements
+from tools.finishing import finish_site
 from tools.reference import write_reference
 
 QUARTO_VERSION = "1.9.38"
@@ -50,15 +50,6 @@ def search_without_a_server() -> None:
     append(script, (ROOT / "tools/search.js").read_text(encoding="utf-8"))
 
 
-def drop_widget_scripts() -> None:
-    """Quarto loads require.js and jQuery from the web for any table. Ours need neither."""
-    scripts = re.compile(
-        r"<script[^>]*(src=\"https:[^>]*>|>define\('jquery'.*?)</script>"
-    )
-    for page in SITE.rglob("*.html"):
-        page.write_text(scripts.sub("", page.read_text("utf-8")), "utf-8")
-
-
 def main(only: list[str]) -> None:
     quarto = quarto_command()
     staged = proc_nbs(force=True)
@@ -73,8 +64,8 @@ def main(only: list[str]) -> None:
     subprocess.run([*quarto, "render", "--no-execute"], cwd=staged, check=True)
     shutil.rmtree(SITE, ignore_errors=True)
     shutil.move(staged / "_site", SITE)
+    finish_site(SITE)
     search_without_a_server()
-    drop_widget_scripts()
     print(f"Open {(SITE / 'index.html').as_uri()}")
 
 
