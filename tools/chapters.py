@@ -21,6 +21,7 @@ def is_visible(cell: NbCell) -> bool:
     return not (
         directives.keys() & {"hide", "default_exp"}
         or "false" in (directives.get("echo"), directives.get("include"))
+        or cell.source.startswith("_all_ =")  # An instruction to nbdev.
     )
 
 
@@ -33,6 +34,12 @@ def pages(part: str = "*") -> list[Path]:
     """The lessons of a part, in order, and then its worked example."""
     found = ROOT.glob(f"nbs/{part}/*.ipynb")
     return sorted(path for path in found if not path.parent.name.startswith("."))
+
+
+def address(notebook: Path) -> Path:
+    """Where a notebook's page is in the site. nbdev drops a lesson's number."""
+    name = re.sub(r"^\d+_", "", notebook.stem).lower()
+    return notebook.relative_to(ROOT / "nbs").with_name(f"{name}.html")
 
 
 def defined_names(cell: NbCell) -> list[str]:

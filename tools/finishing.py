@@ -10,6 +10,7 @@ from pathlib import Path
 
 import statnb
 from tools import ROOT
+from tools.chapters import address
 
 # Quarto loads require.js and jQuery from the web for any table. Ours need neither.
 WIDGETS = re.compile(r"<script[^>]*(src=\"https:[^>]*>|>define\('jquery'.*?)</script>")
@@ -68,6 +69,7 @@ def without_tex(text: str, page: str) -> str:
 
 def finish_site(site: Path) -> None:
     pages = {page: page.read_text("utf-8") for page in site.rglob("*.html")}
+    notebooks = {address(path): path for path in ROOT.glob("nbs/**/*.ipynb")}
     for page, text in pages.items():
         name = page.relative_to(site)
         reference = os.path.relpath(site / "reference", page.parent)
@@ -77,7 +79,7 @@ def finish_site(site: Path) -> None:
             if step := re.search(STEP.format(direction), text, re.DOTALL):
                 link = step_over_internals(page, pages, direction)
                 text = text.replace(step[0], step[1] + link + step[3])
-        if (notebook := (ROOT / "nbs" / name).with_suffix(".ipynb")).exists():
+        if notebook := notebooks.get(name):
             shutil.copy(notebook, page.parent)
             offer = f'<a href="{notebook.name}" download>Download this notebook</a>'
             text = TITLE.sub(rf'\g<0><p class="download">{offer}</p>', text, count=1)

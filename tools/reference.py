@@ -10,8 +10,7 @@ from pathlib import Path
 from textwrap import dedent, indent
 
 from statnb._modidx import d as module_index
-from tools import ROOT
-from tools.chapters import code_cells, pages
+from tools.chapters import address, code_cells, pages
 
 SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 FIELD = re.compile(r"^(\S.*)\n?((?:[ \t]+.*\n?)*)", re.MULTILINE)
@@ -102,7 +101,7 @@ def lesson(name: str, thing: object, package: str) -> str:
             return page
     candidates = pages(package.removeprefix("statnb."))
     page = next((p for p in candidates if name in words_in_code(p)), candidates[-1])
-    return page.relative_to(ROOT / "nbs").with_suffix(".html").as_posix()
+    return address(page).as_posix()
 
 
 def entry(name: str, thing: object, package: str) -> list[str]:
