@@ -21,7 +21,7 @@ def is_visible(cell: NbCell) -> bool:
     return not (
         directives.keys() & {"hide", "default_exp"}
         or "false" in (directives.get("echo"), directives.get("include"))
-        or cell.source.startswith("_all_ =")  # An instruction to nbdev.
+        or re.search(r"^_all_ =", cell.source, re.MULTILINE)  # An instruction to nbdev.
     )
 
 
