@@ -13,10 +13,10 @@ import numpy as np
 from ..core.checks import Bools, Floats, Ints, Seed, as_number, check_scale
 from ..core.differences import Derivatives
 from ..core.results import immutable
-from .data import Events, Path, shared_m0
+from .data import Duration, Events, Path, TimesLike, shared_m0
 from .hawkes import least_background, scan_decay
 from .likelihood import Tape, Terms
-from .magnitudes import as_quantiles
+from .magnitudes import Magnitudes, as_quantiles
 from .multivariate import Brood, cascade
 from .newton import Chart, Problem
 from .omori import OmoriObjective, omori_terms
@@ -252,14 +252,14 @@ class ETAS(OmoriModel):
 
     def simulate(
         self,
-        window: Any,
+        window: TimesLike,
         *,
         m0: float | None = None,
-        magnitudes: Any = None,
+        magnitudes: Magnitudes | None = None,
         rng: Seed = None,
         history: Events | None = None,
-        burn_in: Any = None,
-        unit: Any = None,
+        burn_in: Duration | None = None,
+        unit: Duration | None = None,
         max_events: int = 10_000_000,
     ) -> Events:
         """Draw one catalogue. Other arguments are those of `PointProcess.simulate`.

@@ -29,7 +29,7 @@ from ..core.parallel import parallel_map, streams
 from ..core.plotting import get_axes
 from ..core.progress import advance_bar, progress_bar
 from ..core.results import Interval, Result, immutable
-from .data import Events, as_sequences, shared_m0
+from .data import Duration, Events, TimesLike, as_sequences, shared_m0
 from statnb.events.forecasting import (
     Forecast,
     Futures,
@@ -38,7 +38,7 @@ from statnb.events.forecasting import (
     plausible_parameters,
 )
 from .likelihood import Tape, rescaled_gaps
-from .magnitudes import as_quantiles
+from .magnitudes import Magnitudes, as_quantiles
 from .newton import Chart, Problem, Summit, climb, covariance_root
 from .plots import draw_compensated, draw_intensity, draw_residuals
 from .process import PointProcess
@@ -166,7 +166,7 @@ class Fit(Result):
     """
 
     model: PointProcess
-    data: Any
+    data: Events | list[Events]
     loglik: float
     converged: bool
     notes: tuple[str, ...]
@@ -178,12 +178,12 @@ class Fit(Result):
     _as_jittered: PointProcess | None  # the first fit, if rounding called for a second
 
     @property
-    def params(self) -> dict[str, Any]:
+    def params(self) -> dict[str, float | Floats]:
         """The estimates, by name."""
         return self.model.params
 
     @property
-    def se(self) -> dict[str, Any]:
+    def se(self) -> dict[str, float | Floats]:
         """The standard errors, by name."""
         return self.model._named(self._errors)
 
@@ -293,7 +293,7 @@ class Fit(Result):
         count = len(self._tape.paths)
         return as_integer(sequence, "sequence", at_least=-count, at_most=count - 1)
 
-    def intensity(self, at: ArrayLike, *, sequence: int = 0) -> Any:
+    def intensity(self, at: TimesLike, *, sequence: int = 0) -> float | Floats:
         """The fitted intensity at times in the window of one sequence."""
         return self.model.intensity(
             as_sequences(self.data)[self._sequence(sequence)], at
@@ -301,9 +301,9 @@ class Fit(Result):
 
     def forecast(
         self,
-        horizon: Any,
+        horizon: Duration,
         *,
-        magnitudes: Any = None,
+        magnitudes: Magnitudes | None = None,
         parameter_uncertainty: bool = True,
         n_draws: int = 4000,
         sequence: int = -1,
@@ -464,7 +464,10 @@ def _with_fixed(
     for name, value in fixed.items():
         shape = np.shape(model.params[as_choice(name, "a name in fixed", model._names)])
         values[name] = as_floats(
-            value, f"fixed[{name!r}]", ndim=None, allow_nan=bool(shape)
+            model._by_label(value, name),
+            f"fixed[{name!r}]",
+            ndim=None,
+            allow_nan=bool(shape),
         )
         if values[name].shape not in (shape, ()):
             raise ValueError(f"fixed[{name!r}] must have the shape {shape}.")
@@ -480,9 +483,9 @@ def fit(
     model: type[PointProcess] | PointProcess,
     data: Events | list[Events],
     *,
-    fixed: Mapping[str, Any] | None = None,
+    fixed: Mapping[str, ArrayLike | Mapping[str, float]] | None = None,
     progress: bool = True,
-    **settings: Any,
+    **settings: object,
 ) -> Fit:
     """Fit a point process by maximum likelihood. It needs no starting values.
 

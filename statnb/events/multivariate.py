@@ -6,14 +6,14 @@
 __all__ = ['Brood', 'cascade', 'MultiHawkes']
 
 # %% ../../nbs/events/04_multivariate.ipynb #467d2782
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from ..core.checks import Bools, Floats, Ints
+from ..core.checks import Bools, Floats, Ints, check_row_labels
 from ..core.compiling import compiled
 from ..core.differences import Derivatives
 from ..core.results import immutable
@@ -200,6 +200,18 @@ def _best_of_each(model: "MultiHawkes", tape: Tape, free: Bools) -> Floats:
     return best
 
 # %% ../../nbs/events/04_multivariate.ipynb #442e689a
+def _own_labels(**parameters: object) -> list[Hashable] | None:
+    """The components' names, if a parameter carries them."""
+    check_row_labels(**parameters)
+    for value in parameters.values():
+        if isinstance(value, Mapping):
+            return list(value)
+        index = list(value.index) if isinstance(value, pd.Series | pd.DataFrame) else []
+        if index != list(range(len(index))):
+            return index
+    return None
+
+
 @immutable
 class MultiHawkes(PointProcess):
     """Components that excite each other through exponential kernels.
@@ -216,8 +228,10 @@ class MultiHawkes(PointProcess):
     beta : float, or array of shape (d,)
         The decay rate, or one for each receiving component.
     labels : sequence, optional
-        The components' names, in the order of the rows. Without it, the rows follow the
-        sorted labels of the data, and simulated components are numbered from 0.
+        The components' names, in the order of the rows. Parameters in a Series, a dict
+        or a DataFrame are matched to them by label, and give the default. With no names,
+        the rows follow the sorted labels of the data, and simulated components are
+        numbered from 0.
 
     Examples
     --------
@@ -226,15 +240,17 @@ class MultiHawkes(PointProcess):
     ['a', 'b']
     """
 
-    mu: Any
-    eta: Any
-    beta: Any
-    labels: Any = None
+    mu: Floats
+    eta: Floats
+    beta: float | Floats
+    labels: Sequence[Hashable] | None = None
     positive, _may_be_zero = ("mu", "beta"), ("mu", "eta")
     _arrays, _settings = ("mu", "eta", "beta"), ("labels",)
     _decay = "beta"
 
     def __post_init__(self) -> None:
+        given = _own_labels(**self.params) if self.labels is None else self.labels
+        vars(self)["labels"] = labels = None if given is None else tuple(given)
         super().__post_init__()
         d = np.size(self.mu)
         shapes = np.shape(self.mu), np.shape(self.eta), np.shape(self.beta)
@@ -243,10 +259,8 @@ class MultiHawkes(PointProcess):
                 "mu, eta and beta must have the shapes (d,), (d, d) and () or (d,), "
                 f"but they have {shapes}."
             )
-        if self.labels is not None:
-            vars(self)["labels"] = tuple(self.labels)
-            if not len(set(self.labels)) == len(self.labels) == d:
-                raise ValueError(f"labels must hold {d} different names.")
+        if labels is not None and not len(set(labels)) == len(labels) == d:
+            raise ValueError(f"labels must hold {d} different names.")
 
     @classmethod
     def _template(cls, sequences: list[Events], **settings: Any) -> Self:
@@ -264,10 +278,11 @@ class MultiHawkes(PointProcess):
 
     @property
     def _component_labels(self) -> tuple[Any, ...]:
-        return self.labels or tuple(range(len(self.mu)))
+        return tuple(self.labels or range(len(self.mu)))
 
-    def _index_label(self, index: int) -> str:
-        return str(self._component_labels[index])
+    @property
+    def _entry_labels(self) -> Sequence[Hashable] | None:
+        return self.labels
 
     def _paths(self, sequences: list[Events]) -> list[Path]:
         found = _labels_of(sequences)

@@ -45,7 +45,7 @@ def draw_intensity(ax: "Axes", model: PointProcess, path: Path) -> "Axes":
     lines = ax.plot(path.clock.user_times(t), lam, linewidth=1)
     inside = path[path.count(0.0) :]
     for k, line in enumerate(lines):
-        own = inside[inside.components == k] if len(lines) > 1 else inside
+        own = inside[np.asarray(inside.components) == k] if len(lines) > 1 else inside
         style: dict[str, Any] = {"marker": "|", "markeredgewidth": 0.6, "markersize": 7}
         style |= {"color": line.get_color() if len(lines) > 1 else "0.3"}
         height = np.full(len(own), 0.025 + 0.04 * k)

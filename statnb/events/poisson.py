@@ -6,18 +6,19 @@
 __all__ = ['uniform_events', 'Poisson', 'Design', 'LogLinearPoisson']
 
 # %% ../../nbs/events/02_poisson.ipynb #f51c62e5
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..core.checks import Bools, Floats, as_floats, as_number, column_labels
 from ..core.differences import Derivatives
 from ..core.results import immutable
-from .data import Events, Path
+from .data import Duration, Events, Path, Time, Times
 from .likelihood import Tape, Terms, gauss_legendre
 from .newton import Chart, Problem
 from statnb.events.process import (
@@ -117,7 +118,7 @@ class Design:
         self.origin = (
             0.0 if origin is None else self.clock.since_start([origin], "origin")[0]
         )
-        self.period = model.period and self.clock.length(model.period, "period")
+        self.period = self.clock.length(model.period, "period") if model.period else 0
         self.breaks = np.empty(0)
         if isinstance(table := model.covariates, pd.DataFrame):
             self.breaks = self.clock.since_start(table.index, "the index of covariates")
@@ -129,7 +130,7 @@ class Design:
             columns = [np.cos(angle), np.sin(angle)]
         elif len(self.breaks):
             columns = [self.rows[self.breaks.searchsorted(t, side="right") - 1]]
-        elif self.model.covariates is not None:
+        elif callable(self.model.covariates):
             columns = [_called(self.model.covariates, self.clock.user_times(t))]
         else:
             columns = [t - self.origin]
@@ -231,11 +232,11 @@ class LogLinearPoisson(PointProcess):
     """
 
     a: float = 0.0
-    b: Any = 0.0
+    b: float | Floats = 0.0
     c: float = 0.0
-    period: Any = None
-    covariates: Any = None
-    origin: Any = None
+    period: Duration | None = None
+    covariates: Callable[[Times], ArrayLike] | pd.Series | pd.DataFrame | None = None
+    origin: Time | None = None
     _arrays = ("b",)
     _settings = ("period", "covariates", "origin")
 
@@ -269,9 +270,9 @@ class LogLinearPoisson(PointProcess):
         width = Design(self, sequences[0]._path)(np.zeros(2)).shape[1] - 1
         return self if np.size(self.b) == width else replace(self, b=np.zeros(width))
 
-    def _index_label(self, index: int) -> str:
-        labels = column_labels(self.covariates)
-        return str(labels[index] if labels else index)
+    @property
+    def _entry_labels(self) -> Sequence[Hashable] | None:
+        return column_labels(self.covariates)
 
     @property
     def _has_trend(self) -> bool:

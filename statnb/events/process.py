@@ -9,13 +9,13 @@ __all__ = ['Sampler', 'Quantiles', 'Explosion', 'check_room', 'poisson_picks', '
 # %% ../../nbs/events/internals/process.ipynb #ebacbd10
 import copy
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
 
 from statnb.core.checks import (
     Bools,
@@ -29,10 +29,13 @@ from statnb.core.checks import (
 )
 from ..core.differences import differenced
 from ..core.results import format_value, read_only
+from ..core.tables import by_label, one_for_each
 from statnb.events.data import (
     Clock,
+    Duration,
     Events,
     Path,
+    TimesLike,
     as_sequences,
     axis_of,
     joined,
@@ -176,7 +179,7 @@ class Parameters:
 
     def __post_init__(self) -> None:
         for name in self._names:
-            value = getattr(self, name)
+            value = self._by_label(getattr(self, name), name)
             if name in self._arrays and np.ndim(value):
                 value = read_only(as_floats(value, name, ndim=None))
             else:
@@ -188,7 +191,7 @@ class Parameters:
             vars(self)[name] = value
 
     @property
-    def params(self) -> dict[str, Any]:
+    def params(self) -> dict[str, float | Floats]:
         """The parameters, by name."""
         return {name: getattr(self, name) for name in self._names}
 
@@ -237,8 +240,21 @@ class Parameters:
             for index in np.ndindex(np.shape(value))
         ]
 
+    @property
+    def _entry_labels(self) -> Sequence[Hashable] | None:
+        """What the entries of an array stand for, along each of its axes."""
+        return None
+
+    def _by_label(self, value: Any, name: str) -> Any:
+        """A labelled vector or matrix, in the model's order."""
+        labels = self._entry_labels if name in self._arrays else None
+        if isinstance(value, pd.DataFrame):
+            return by_label(by_label(value, labels, name).T, labels, name).T
+        return one_for_each(value, labels, name)
+
     def _index_label(self, index: int) -> str:
-        return str(index)
+        labels = self._entry_labels
+        return str(labels[index] if labels else index)
 
     def __repr__(self) -> str:
         shown = {name: _brief(value) for name, value in self.params.items()}
@@ -422,13 +438,14 @@ class PointProcess(Engine):
         """The log-likelihood of one sequence, or of several independent ones."""
         return self._loglik(Tape(self._paths(as_sequences(data))))
 
-    def intensity(self, data: Events, at: ArrayLike) -> Any:
+    def intensity(self, data: Events, at: TimesLike) -> float | Floats:
         """The intensity at times in the window, given the events strictly before each.
 
         A model of several components gives a column for each.
         """
         (path,) = self._paths(as_sequences([data]))
-        t = path.clock.since_start(at if np.ndim(at) else [at], "at")
+        given = np.asarray(at)
+        t = path.clock.since_start(at if given.ndim else [at], "at")
         if len(path):  # A time from `data.times` is the event's own, despite rounding.
             shown = path.clock.since_start(path.clock.user_times(path.times), "times")
             event = np.minimum(shown.searchsorted(t), len(path) - 1)
@@ -436,21 +453,21 @@ class PointProcess(Engine):
         slack = 1e-9 * path.end  # Dates are rounded to microseconds.
         require(
             (-slack <= t) & (t <= path.end + slack),
-            np.ravel(at),
+            given.ravel(),
             "at",
             "be in the window",
         )
         lam = self.rate(np.clip(t, 0, path.end), path)
-        return lam if np.ndim(at) else lam[0]
+        return lam if given.ndim else lam[0]
 
     def simulate(
         self,
-        window: Any,
+        window: TimesLike,
         *,
         rng: Seed = None,
         history: Events | None = None,
-        burn_in: Any = None,
-        unit: Any = None,
+        burn_in: Duration | None = None,
+        unit: Duration | None = None,
         max_events: int = 10_000_000,
     ) -> Events:
         """Draw one sequence, exactly. By default nothing has happened before it.

@@ -6,11 +6,13 @@
 __all__ = ['doubts', 'Options', 'check_size', 'select', 'in_order', 'fit_sample', 'window_basis', 'fit', 'fit_binned']
 
 # %% ../../nbs/replicated/internals/fitting.ipynb #f7783f7e
+import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..core.axes import Axis
 from statnb.core.checks import (
@@ -19,12 +21,13 @@ from statnb.core.checks import (
     as_counts,
     as_floats,
     as_integer,
+    column_labels,
     name_of,
     require,
-    row_labels,
     warn,
 )
 from ..core.progress import progress_bar
+from ..core.tables import Rows
 from .cells import Parameters, tally_of
 from .em import run_em
 from .kernels import GaussianKernels
@@ -32,16 +35,28 @@ from .models import ComponentModel
 from .newton import Problem
 from .results import ComponentFit, read_blocks
 from statnb.replicated.samples import (
+    OneEach,
+    Replicates,
     Sample,
+    check_companions,
     drop_missing,
     flatten,
     one_each,
     read_exposure,
     read_sample,
+    replicate_labels,
 )
 from .selection import Candidate, Contest, assign_folds, choose
 from .smoothness import Estimate, estimate, has_died, start
-from .splines import Basis, BSplines, cell_of, choose_splines
+from statnb.replicated.splines import (
+    Basis,
+    BSplines,
+    Points,
+    Polygon,
+    Regions,
+    cell_of,
+    choose_splines,
+)
 
 # %% ../../nbs/replicated/internals/fitting.ipynb #2596bd1a
 def doubts(problem: Problem, found: Estimate, curves: Any) -> list[str]:
@@ -233,23 +248,23 @@ def window_basis(flat: Any, window: Any, periodic: bool) -> Basis:
 
 # %% ../../nbs/replicated/internals/fitting.ipynb #6d72f988
 def fit(
-    events: Any,
+    events: Replicates,
     *,
-    window: Any = None,
+    window: Points | Polygon | None = None,
     n_components: int | str = "cv",
-    by: Any = None,
-    exposure: Any = None,
-    observed: Any = None,
+    by: ArrayLike | None = None,
+    exposure: OneEach | None = None,
+    observed: Regions | None = None,
     outside: str = "raise",
     periodic: bool = False,
     basis: Basis | None = None,
-    cells: Any = "auto",
+    cells: ArrayLike = "auto",
     scale: str = "common",
-    smoothing: Any = "auto",
+    smoothing: ArrayLike = "auto",
     method: str = "newton",
     max_components: int = 8,
     folds: int = 5,
-    blocks: Any = None,
+    blocks: OneEach | None = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -326,7 +341,8 @@ def fit(
         progress,
     )
     labels, owner, given = flatten(events, by)
-    owner, flat = drop_missing(labels, owner, given, outside)
+    check_companions(labels, exposure=exposure, observed=observed, blocks=blocks)
+    _, flat = drop_missing(labels, owner, given, outside)
     if basis is not None and (
         window is not None or periodic or not isinstance(basis, Basis)
     ):
@@ -334,33 +350,36 @@ def fit(
             "basis is a BSplines or GaussianKernels; it replaces window and periodic."
         )
     frame = basis or window_basis(flat, window, periodic)
-    sample = read_sample(frame, (labels, owner, flat), exposure, observed, outside)
+    if frame.dimension == 2 and frame.columns is None:
+        frame = copy.copy(frame)
+        frame.columns = column_labels(given)
+    sample = read_sample(frame, (labels, owner, given), exposure, observed, outside)
     if basis is None and isinstance(frame, BSplines):
         edges = frame.edges(272)
         pooled = np.bincount(cell_of(sample.points, edges), minlength=272).astype(float)
         frame = choose_splines(frame.axis, edges, pooled, periodic)
         if observed is not None:
             sample = read_sample(
-                frame, (labels, owner, flat), exposure, observed, outside
+                frame, (labels, owner, given), exposure, observed, outside
             )
     return fit_sample(sample, frame, cells, options)
 
 # %% ../../nbs/replicated/internals/fitting.ipynb #d28b3312
 def fit_binned(
-    counts: Any,
-    edges: Any,
+    counts: Rows,
+    edges: Points,
     *,
     n_components: int | str = "cv",
-    exposure: Any = None,
-    observed: Any = None,
+    exposure: OneEach | None = None,
+    observed: Regions | None = None,
     periodic: bool = False,
     basis: BSplines | None = None,
     scale: str = "common",
-    smoothing: Any = "auto",
+    smoothing: ArrayLike = "auto",
     method: str = "newton",
     max_components: int = 8,
     folds: int = 5,
-    blocks: Any = None,
+    blocks: OneEach | None = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -419,7 +438,8 @@ def fit_binned(
         or np.abs(at[[0, -1]] - basis.breaks[[0, -1]]).max() > 1e-9 * basis.volume
     ):
         raise ValueError("basis must span the edges exactly, and replaces periodic.")
-    labels, (owner, bins), masses = row_labels(counts), np.nonzero(table), None
+    labels, (owner, bins), masses = replicate_labels(counts), np.nonzero(table), None
+    check_companions(labels, exposure=exposure, observed=observed, blocks=blocks)
     if observed is not None:
         observed = spans = np.array(one_each(observed, labels, "observed"))
         masses, after_start = basis.parts(spans, owner, at[bins] + 1e-9 * basis.volume)

@@ -9,9 +9,11 @@ __all__ = ['gaussian_mass', 'as_polygon', 'lattice', 'points_near', 'thin_plate'
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.checks import Bools, Floats, Ints, as_floats, as_number, check_scale
-from .splines import Basis
+from ..core.tables import by_label
+from .splines import Basis, Points, Polygon, Regions
 
 # %% ../../nbs/replicated/02_kernels.ipynb #1989603e
 def gaussian_mass(polygon: Any, centres: Floats, sd: float) -> Floats:
@@ -100,7 +102,7 @@ class GaussianKernels(Basis):
 
     dimension = 2
 
-    def __init__(self, window: Any, spacing: float | None = None) -> None:
+    def __init__(self, window: Polygon, spacing: float | None = None) -> None:
         self.window = as_polygon(window, "window")
         self.volume = float(window.area)
         step = np.sqrt(self.volume / 60) if spacing is None else spacing
@@ -128,8 +130,9 @@ class GaussianKernels(Basis):
             for x, line, variance in zip(points.T, self._lines, variances)
         ]
 
-    def read(self, values: Any, name: str) -> Floats:
-        points = as_floats(values, name, ndim=(1, 2), min_size=0)
+    def read(self, values: Points, name: str) -> Floats:
+        given = by_label(values, self.columns, name)
+        points = as_floats(given, name, ndim=(1, 2), min_size=0)
         if points.size and points.shape[-1] != 2:
             raise ValueError(
                 f"{name} must have two columns, x and y, not {points.shape}."
@@ -152,10 +155,13 @@ class GaussianKernels(Basis):
         pixels = self._pixels(min(self.sd / 3, 2 * self.volume / self.window.length))
         return self.volume**4 * thin_plate(pixels, self.centres, self._heights, self.sd)
 
-    def parts(self, regions: Any, owner: Ints, points: Floats) -> tuple[Floats, Bools]:
+    def parts(
+        self, regions: Regions, owner: Ints, points: Floats
+    ) -> tuple[Floats, Bools]:
         masses, inside, known = [], np.zeros(len(points), bool), {}
-        starts = np.searchsorted(owner, np.arange(len(regions) + 1))
-        for i, region in enumerate(regions):
+        polygons = np.asarray(regions)
+        starts = np.searchsorted(owner, np.arange(len(polygons) + 1))
+        for i, region in enumerate(polygons):
             if as_polygon(region, f"observed[{i}]") not in known:
                 import shapely
 
@@ -173,7 +179,7 @@ class GaussianKernels(Basis):
             inside[rows] = covered(region, points[rows])
         return np.array(masses), inside
 
-    def cells(self, points: Floats, cells: Any) -> tuple[Ints, Floats]:
+    def cells(self, points: Floats, cells: ArrayLike) -> tuple[Ints, Floats]:
         import pandas as pd
 
         is_auto = isinstance(cells, str) and cells == "auto"
@@ -197,7 +203,7 @@ class GaussianKernels(Basis):
         across, up = self._factors(means.T, spread)
         return cell, (across[self._place[0]] * up[self._place[1]]).T * self._heights
 
-    def draw(self, which: Ints, rng: np.random.Generator) -> Any:
+    def draw(self, which: Ints, rng: np.random.Generator) -> Floats:
         points, left = np.empty((len(which), 2)), np.arange(len(which))
         while len(left):
             points[left] = rng.normal(self.centres[which[left]], self.sd)

@@ -4,15 +4,25 @@
 
 # %% auto #0
 __all__ = ['Posterior', 'needs_gibbs', 'posterior_of', 'draw_loadings', 'quantile_band', 'draw_events', 'simulate', 'curves_at',
-           'ComponentModel']
+           'Reading', 'Scoring', 'ComponentModel']
 
 # %% ../../nbs/replicated/07_models.ipynb #4e53c52c
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from ..core.checks import Bools, Floats, Ints, Seed, as_floats, as_integer, require
+from statnb.core.checks import (
+    Bools,
+    Floats,
+    Ints,
+    Seed,
+    as_floats,
+    as_integer,
+    check_row_labels,
+    require,
+)
 from ..core.intervals import quantile_interval
 from ..core.progress import advance_bar, progress_bar
 from ..core.results import Interval, format_value, immutable, read_only
@@ -20,8 +30,15 @@ from .gibbs import by_gibbs, label_counts
 from .importance import Nodes, batches, good_nodes, node_moments
 from .marginal import Evidence
 from .quadrature import by_quadrature, integrate
-from .samples import Sample, flatten, read_exposure, read_sample
-from .splines import Basis, BSplines
+from statnb.replicated.samples import (
+    OneEach,
+    Replicates,
+    Sample,
+    flatten,
+    read_exposure,
+    read_sample,
+)
+from .splines import Basis, BSplines, Points, Regions
 
 # %% ../../nbs/replicated/07_models.ipynb #800921a0
 class Posterior(NamedTuple):
@@ -127,6 +144,20 @@ def curves_at(basis: Basis, coef: Floats, at: Any) -> Floats:
     return np.where(basis.contains(points), basis.combine(coef, points).T, np.nan)
 
 
+class Reading(TypedDict, total=False):
+    """How replicates are read, as in `fit`."""
+
+    by: ArrayLike | None
+    exposure: OneEach | None
+    observed: Regions | None
+    outside: str
+
+
+class Scoring(Reading, total=False):
+    nodes: int | None
+    progress: bool
+
+
 @immutable
 class ComponentModel:
     """Poisson processes whose intensities mix shared shapes with gamma loadings.
@@ -161,6 +192,8 @@ class ComponentModel:
     def __post_init__(self) -> None:
         if not isinstance(self.basis, Basis):
             raise TypeError("basis must be a BSplines or a GaussianKernels.")
+        rows = self.coef if isinstance(self.coef, pd.DataFrame) else None
+        check_row_labels(coef=rows, shape=self.shape, scale=self.scale)
         coef = np.atleast_2d(as_floats(self.coef, "coef", ndim=(1, 2)))
         if coef.shape[1] != self.basis.size:
             raise ValueError(
@@ -206,20 +239,23 @@ class ComponentModel:
             sample.exposure[:, None] * mass,
         )
 
-    def _read(self, events: Any, by: Any = None, **options: Any) -> Evidence:
-        return self._evidence(read_sample(self.basis, flatten(events, by), **options))
+    def _sample(self, events: Any, by: Any = None, **options: Any) -> Sample:
+        return read_sample(self.basis, flatten(events, by), **options)
 
-    def components(self, at: Any) -> Floats:
+    def _read(self, events: Any, **options: Any) -> Evidence:
+        return self._evidence(self._sample(events, **options))
+
+    def components(self, at: Points) -> Floats:
         """The densities at the points `at`, as (p, m). NaN outside the window."""
         return curves_at(self.basis, self.coef, at)
 
     def posterior(
         self,
-        events: Any,
+        events: Replicates,
         *,
         nodes: int | None = None,
         progress: bool = True,
-        **options: Any,
+        **options: Unpack[Reading],
     ) -> Posterior:
         """Each replicate's log-density, scores and their standard deviations.
 
@@ -231,35 +267,36 @@ class ComponentModel:
             nodes = as_integer(nodes, "nodes", at_least=1, at_most=most)
         return posterior_of(self._read(events, **options), nodes, progress)
 
-    def logpdf(self, events: Any, **options: Any) -> Floats:
+    def logpdf(self, events: Replicates, **options: Unpack[Scoring]) -> Floats:
         """The marginal log-density of each replicate, with the term -log m!."""
         return self.posterior(events, **options).logpdf
 
-    def pdf(self, events: Any, **options: Any) -> Floats:
+    def pdf(self, events: Replicates, **options: Unpack[Scoring]) -> Floats:
         """The marginal density of each replicate. It soon underflows: prefer `logpdf`."""
         return np.exp(self.logpdf(events, **options))
 
-    def scores(self, events: Any, **options: Any) -> Floats:
+    def scores(self, events: Replicates, **options: Unpack[Scoring]) -> Floats:
         """The posterior mean loadings, as (n, p)."""
         return self.posterior(events, **options).mean
 
-    def intensity(self, events: Any, at: Any, **options: Any) -> Floats:
+    def intensity(
+        self, events: Replicates, at: Points, **options: Unpack[Scoring]
+    ) -> Floats:
         """Each replicate's posterior mean intensity at unit exposure, as (n, m)."""
         return self.scores(events, **options) @ self.components(at)
 
     def intensity_band(
         self,
-        events: Any,
-        at: Any,
+        events: Replicates,
+        at: Points,
         *,
         confidence_level: float = 0.95,
         rng: Seed = 0,
-        by: Any = None,
         progress: bool = True,
-        **options: Any,
+        **options: Unpack[Reading],
     ) -> Interval:
         """Pointwise posterior limits for `intensity`, each (n, m)."""
-        sample = read_sample(self.basis, flatten(events, by), **options)
+        sample = self._sample(events, **options)
         curves, generator = self.components(at), np.random.default_rng(rng)
         bands = []
         with progress_bar("bands", len(sample.labels), progress):
@@ -269,7 +306,9 @@ class ComponentModel:
                 advance_bar()
         return Interval(*np.swapaxes(bands, 0, 1))
 
-    def sample(self, n: int, *, exposure: Any = None, rng: Seed = None) -> list[Any]:
+    def sample(
+        self, n: int, *, exposure: OneEach | None = None, rng: Seed = None
+    ) -> list[Floats | pd.DatetimeIndex | pd.TimedeltaIndex]:
         """`n` new replicates, as a list of arrays."""
         n = as_integer(n, "n", at_least=1, at_most=1e7)
         generator = np.random.default_rng(rng)

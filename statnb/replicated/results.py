@@ -7,6 +7,7 @@ __all__ = ['draw_intensities', 'gamma_values', 'gamma_table', 'read_blocks', 'dr
            'ComponentFit']
 
 # %% ../../nbs/replicated/internals/results.ipynb #67d7c669
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -14,11 +15,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..core.checks import Floats, Ints, Seed, as_integer, warn
+from ..core.checks import Bools, Floats, Ints, Seed, as_integer, warn
 from ..core.intervals import wald_interval
 from ..core.parallel import parallel_map, streams
 from ..core.plotting import draw_points, get_axes, plain
 from ..core.results import Interval, Result, immutable, read_only
+from ..core.tables import as_column
 from .kernels import GaussianKernels
 from statnb.replicated.models import (
     ComponentModel,
@@ -36,9 +38,9 @@ from statnb.replicated.plots import (
     draw_scores,
     positions,
 )
-from .samples import Sample, one_each
+from .samples import OneEach, Sample, one_each
 from .smoothness import Estimate
-from .splines import BSplines
+from .splines import BSplines, Points
 from statnb.replicated.uncertainty import (
     component_band,
     expected_information,
@@ -92,7 +94,7 @@ def read_blocks(blocks: Any, labels: pd.Index, order: Ints) -> Ints:
     """A block number for each row of the tally."""
     if blocks is None:
         return np.arange(len(labels))
-    codes = pd.factorize(np.asarray(one_each(blocks, labels, "blocks"))[order])[0]
+    codes = pd.factorize(as_column(one_each(blocks, labels, "blocks")).iloc[order])[0]
     if codes.min() < 0 or codes.max() < 1:
         raise ValueError("blocks must hold two or more labels, and no missing ones.")
     return codes.astype(np.int64)
@@ -158,7 +160,7 @@ class ComponentBootstrap(Result):
         return self.summary()
 
     def band(
-        self, at: Any, *, simultaneous: bool = False, confidence_level: float = 0.95
+        self, at: Points, *, simultaneous: bool = False, confidence_level: float = 0.95
     ) -> Interval:
         """Limits for the components, each (p, m); see `ComponentFit.band`."""
         model = self.model
@@ -303,7 +305,7 @@ class ComponentFit(Result):
         )
 
     def band(
-        self, at: Any, *, simultaneous: bool = False, confidence_level: float = 0.95
+        self, at: Points, *, simultaneous: bool = False, confidence_level: float = 0.95
     ) -> Interval:
         """Confidence limits for the components, each (p, m).
 
@@ -312,7 +314,12 @@ class ComponentFit(Result):
         model, V, df = self.model, self._covariance, len(self.labels) - 1
         return component_band(model, V, df, at, simultaneous, confidence_level)
 
-    def intensity(self, at: Any) -> Floats:
+    @property
+    def kept(self) -> Bools | None:
+        """Which events, in the order given, `outside="drop"` kept. None for binned counts."""
+        return None if self._sample.kept is None else self._sample.kept.copy()
+
+    def intensity(self, at: Points) -> Floats:
         """Each replicate's intensity at unit exposure, as (n, m)."""
         return self.scores @ self.model.components(at)
 
@@ -328,7 +335,12 @@ class ComponentFit(Result):
         return int(row)
 
     def intensity_band(
-        self, replicate: Any, at: Any, *, confidence_level: float = 0.95, rng: Seed = 0
+        self,
+        replicate: Hashable,
+        at: Points,
+        *,
+        confidence_level: float = 0.95,
+        rng: Seed = 0,
     ) -> Interval:
         """Pointwise limits for the intensity of the replicate with this label.
 
@@ -344,7 +356,7 @@ class ComponentFit(Result):
         self,
         n_resamples: int = 200,
         *,
-        blocks: Any = None,
+        blocks: OneEach | None = None,
         rng: Seed = 0,
         n_jobs: int | None = None,
         progress: bool = True,
@@ -372,7 +384,7 @@ class ComponentFit(Result):
         return draw_components(ax, self, self._sample.name, component)
 
     def plot_scores(
-        self, ax: "Axes | None" = None, *, components: Any = None
+        self, ax: "Axes | None" = None, *, components: Sequence[int] | None = None
     ) -> "Axes":
         """The scores by replicate, or those of a pair of `components` against each other."""
         ax = get_axes(ax)
@@ -386,7 +398,7 @@ class ComponentFit(Result):
         draw_scores(ax, self.labels, self.scores, self.score_sd, components)
         return ax
 
-    def plot_replicate(self, replicate: Any, ax: "Axes | None" = None) -> "Axes":
+    def plot_replicate(self, replicate: Hashable, ax: "Axes | None" = None) -> "Axes":
         """The events and the fitted intensity of the replicate with this label."""
         row, basis, ax = self._row(replicate), self.model.basis, get_axes(ax)
         one = self._sample.only(row)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..core.checks import Floats, as_choice, as_number, warn
+from ..core.checks import Floats, as_choice, as_number, check_row_labels, warn
 from ..core.intervals import wald_interval
 from ..core.progress import progress_bar
 from ..core.results import Interval, Result, immutable
@@ -212,6 +212,7 @@ def smooth_counts(
     x : array of shape (n,), optional
         Positions or times. Rows are sorted by them, ties are added, and the spacing is
         ignored. The default is the index of `counts` if that holds dates, else the row order.
+        Dates must be evenly spaced: absent ones are refused.
     progress : bool
         Whether a long fit counts its steps on the screen.
 
@@ -229,6 +230,7 @@ def smooth_counts(
     >>> bool(np.mean(np.abs(fit.median / median - 1)) < 0.1)
     True
     """
+    check_row_labels(counts=counts, exposure=exposure, x=x)
     values, exposures = counts_and_exposure(counts, exposure, min_size=2)
     as_choice(method, "method", ("vst", *POISSON, "splitting", *EXPANSIONS))
     reflect = as_choice(boundary, "boundary", ("reflect", "periodic")) == "reflect"

@@ -21,6 +21,7 @@ from statnb.core.checks import (
     as_floats,
     as_number,
     as_weights,
+    check_row_labels,
     check_same_rows,
     name_of,
     require,
@@ -380,6 +381,7 @@ def ash(
     >>> bool(np.std(fit.mean - effects) < 0.5 * np.std(x - effects))
     True
     """
+    check_row_labels(x=x, se=se, df=df, weights=weights)
     estimates = as_floats(x, "x", allow_nan=True)
     errors = one_a_row(se, "se", x, "x", allow_nan=True, allow_inf=True)
     require(~(errors < 0), errors, "se", "be zero or more")

@@ -21,6 +21,7 @@ from statnb.core.checks import (
     Ints,
     as_choice,
     as_floats,
+    check_row_labels,
     check_same_rows,
     name_of,
     require,
@@ -56,7 +57,7 @@ class Layout:
 
 def arrange(values: Any, x: Any, name: str) -> Layout:
     labels = row_labels(values)
-    if x is None and isinstance(labels, pd.DatetimeIndex | pd.PeriodIndex):
+    if x is None and labels.inferred_type.startswith(("date", "period")):
         x = labels
     if x is None:
         rank = np.arange(len(labels))
@@ -71,11 +72,20 @@ def arrange(values: Any, x: Any, name: str) -> Layout:
     if len(places) < 2:
         raise ValueError("x must have two or more different values.")
     label = name_of(x, "x" if axis.unit is None else "time")
-    if (steps := np.diff(places)).max() > 1.5 * steps.min():
+    shown, steps = axis.from_floats(places), np.diff(places)
+    is_gap = steps > 1.5 * steps.min()
+    if is_gap.any() and not isinstance(shown, pd.DatetimeIndex):
         warn(
             f"x is unevenly spaced. {name} is smoothed by rank, so the spacing is ignored."
         )
-    return Layout(rank, axis.from_floats(places), labels, label, name_of(values, name))
+    elif is_gap.any() and shown.inferred_freq is None:  # Business days are even too.
+        raise ValueError(
+            f"{name} must be evenly spaced, but dates are absent after "
+            f"{shown[is_gap.argmax()]}. Fill them in a Series indexed by date: for daily "
+            'data, .asfreq("D", fill_value=0) if they are zeros, or .asfreq("D") for NaN '
+            "if they are unknown. To ignore the spacing, give the dates' ranks as x."
+        )
+    return Layout(rank, shown, labels, label, name_of(values, name))
 
 # %% ../../nbs/shrinkage/09_series.ipynb #a4ccb5b9
 def fit_series(
@@ -270,6 +280,7 @@ def smooth_gaussian(
     x : array of shape (n,), optional
         Positions or times. Rows are sorted by them, ties are merged, and the spacing is
         ignored. The default is the index of `y` if that holds dates, else the row order.
+        Dates must be evenly spaced: absent ones are refused.
     progress : bool
         Whether a long fit counts its steps on the screen.
 
@@ -285,6 +296,7 @@ def smooth_gaussian(
     >>> bool(np.std(fit.curve - truth) < 0.3)
     True
     """
+    check_row_labels(y=y, sd=sd, x=x)
     values = as_floats(y, "y", min_size=2, allow_nan=True)
     known = ~np.isnan(values)
     if np.count_nonzero(known) < 2:

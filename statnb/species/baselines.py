@@ -9,12 +9,19 @@ __all__ = ['good_turing', 'singleton_shares', 'rarefaction', 'chao', 'good_toulm
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.checks import Floats, Ints, as_counts, require, warn
-from .counts import Frequencies, as_table, check_singletons, one_group
+from statnb.species.counts import (
+    Counts,
+    Frequencies,
+    as_table,
+    check_singletons,
+    one_group,
+)
 
 # %% ../../nbs/species/01_baselines.ipynb #25559d63
-def good_turing(counts: Any) -> Any:
+def good_turing(counts: Counts) -> float | Floats:
     """The Good-Turing probability that the next draw is a species seen nowhere.
 
     Parameters
@@ -42,7 +49,7 @@ def singleton_shares(counts: Ints) -> Floats:
     return shares
 
 # %% ../../nbs/species/01_baselines.ipynb #dd290a28
-def rarefaction(counts: Any, m: Any) -> Any:
+def rarefaction(counts: Counts, m: ArrayLike) -> float | Floats:
     """The expected number of species in a subsample of `m` individuals.
 
     Parameters
@@ -74,7 +81,10 @@ def rarefaction(counts: Any, m: Any) -> Any:
     tail = betaln(np.maximum(n - low + 1, 1), rest) - betaln(
         np.maximum(left - r + 1, 1), rest
     )
-    return (-np.expm1(log_missed + np.where(low > 20, tail, 0)) @ data.species)[()]
+    expected: Floats = (
+        -np.expm1(log_missed + np.where(low > 20, tail, 0)) @ data.species
+    )
+    return expected[()]
 
 # %% ../../nbs/species/01_baselines.ipynb #4b7dbfb1
 def _ahead(counts: Any, m: Any) -> tuple[Frequencies, Floats]:
@@ -83,7 +93,7 @@ def _ahead(counts: Any, m: Any) -> tuple[Frequencies, Floats]:
     return data, as_counts(m, "m", ndim=None).astype(float)
 
 
-def chao(counts: Any, m: Any = None) -> Any:
+def chao(counts: Counts, m: ArrayLike | None = None) -> float | Floats:
     """Chao's estimate of the new species in `m` more draws, or of all that are unseen.
 
     Parameters
@@ -108,7 +118,7 @@ def chao(counts: Any, m: Any = None) -> Any:
     return -unseen * np.expm1(-further * rate)
 
 # %% ../../nbs/species/01_baselines.ipynb #70af348b
-def good_toulmin(counts: Any, m: Any) -> Any:
+def good_toulmin(counts: Counts, m: ArrayLike) -> float | Floats:
     """The Good-Toulmin estimate of the new species in `m` more draws, damped if m > n.
 
     Parameters
@@ -136,4 +146,5 @@ def good_toulmin(counts: Any, m: Any) -> Any:
         damping = bdtrc(kept - 1, trials, 2 / (t + 2))
         return float(-((-t) ** kept * damping) @ data.species[: len(kept)])
 
-    return np.clip(np.vectorize(estimate)(further / n), 0, further)
+    new: Floats = np.clip(np.vectorize(estimate)(further / n), 0, further)
+    return new

@@ -365,7 +365,7 @@ class Additive(PartitionModel):
 
     root: Process
     group: Processes
-    weights: Any
+    weights: float | Floats
 
     def __post_init__(self) -> None:
         weights = as_floats(self.weights, "weights", ndim=(0, 1))

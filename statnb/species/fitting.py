@@ -6,11 +6,13 @@
 __all__ = ['Posterior', 'fit']
 
 # %% ../../nbs/species/13_fitting.ipynb #f523796a
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..core.checks import Floats, Seed, as_choice, as_integer, warn
 from ..core.intervals import quantile_interval
@@ -20,6 +22,7 @@ from ..core.results import Interval, Result, immutable
 from .baselines import singleton_shares
 from .chains import run_chains, start_chain
 from statnb.species.counts import (
+    Counts,
     Table,
     as_table,
     check_singletons,
@@ -98,7 +101,7 @@ class Posterior(Result):
 
     def predict(
         self,
-        m: Any,
+        m: ArrayLike | Mapping[str, int] | Mapping[int, int],
         *,
         draws: int = 2000,
         rng: Seed = None,
@@ -239,7 +242,7 @@ def _check_doubts(table: Table, model: str) -> None:
 
 # %% ../../nbs/species/13_fitting.ipynb #ead951f8
 def fit(
-    counts: Any,
+    counts: Counts,
     *,
     model: str = "hpy",
     prior: str = "default",

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..core.checks import Floats, Seed, as_number, warn
 from ..core.compiling import compiled
 from ..core.plotting import draw_points, get_axes
 from ..core.results import Result, immutable
-from .counts import Frequencies, check_singletons, one_group
+from .counts import Counts, Frequencies, check_singletons, one_group
 from .processes import PitmanYor
 
 if TYPE_CHECKING:
@@ -156,7 +157,7 @@ class PitmanYorFit(Result):
     data: Frequencies
     _fitted_as: str | None
 
-    def expected_new(self, m: Any) -> Any:
+    def expected_new(self, m: ArrayLike) -> float | Floats:
         """The mean number of new species in `m` more draws; `m` may be an array."""
         return self.model.expected_new(self.data, m)
 
@@ -226,7 +227,7 @@ class PitmanYorFit(Result):
         return ax
 
 # %% ../../nbs/species/06_likelihood.ipynb #894abf57
-def fit_pitman_yor(counts: Any, *, discount: float | None = None) -> PitmanYorFit:
+def fit_pitman_yor(counts: Counts, *, discount: float | None = None) -> PitmanYorFit:
     """Fit a Pitman-Yor process to one group by maximum likelihood.
 
     Parameters

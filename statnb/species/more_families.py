@@ -63,7 +63,7 @@ class HiddenHierarchical(Model):
     def ties(self) -> Ties:
         """The chances of a tie within and across groups, and the correlation."""
         inner = Hierarchical(Dirichlet(self.root), Dirichlet(self.group)).ties()
-        return _clustered_ties(self.outer, inner.within, inner.across)
+        return _clustered_ties(self.outer, float(inner.within), float(inner.across))
 
     def _draw(self, sizes: Ints, rng: np.random.Generator) -> Ints:
         clusters = draw_labels(Dirichlet(self.outer), len(sizes), rng)

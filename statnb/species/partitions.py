@@ -15,9 +15,19 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from ..core.checks import Floats, Ints, Seed, as_counts, as_floats, require
-from .counts import Table, as_table
+from statnb.core.checks import (
+    Floats,
+    Ints,
+    Seed,
+    as_counts,
+    as_floats,
+    column_labels,
+    require,
+)
+from ..core.tables import Rows, one_for_each
+from .counts import Counts, Table, as_table
 from .ties import Ties
 
 # %% ../../nbs/species/04_partitions.ipynb #f4d3a955
@@ -83,7 +93,7 @@ class Model(ABC):
     @abstractmethod
     def _draw(self, sizes: Ints, rng: np.random.Generator) -> Ints: ...
 
-    def sample(self, n: Any, *, rng: Seed = None) -> Ints:
+    def sample(self, n: ArrayLike, *, rng: Seed = None) -> Ints:
         """Counts for groups of sizes `n`, as (groups, species); a vector if `n` is a number."""
         sizes = as_counts(n, "n", ndim=(0, 1))
         if sizes.size > 1 and sizes.sum() >= 10**9:
@@ -104,7 +114,7 @@ class PartitionModel(Model):
     def _read(self, counts: Any) -> Table:
         return as_table(counts)
 
-    def log_peppf(self, counts: Any) -> float:
+    def log_peppf(self, counts: Counts) -> float:
         """The log probability of one partition with these (groups, species) counts.
 
         It is `-inf` if the model cannot produce them. A table too large for the exact sum
@@ -112,7 +122,7 @@ class PartitionModel(Model):
         """
         return self._law(self._read(counts).counts)
 
-    def discovery(self, counts: Any) -> Any:
+    def discovery(self, counts: Counts) -> float | Floats:
         """For each group, the probability that its next draw is a species seen nowhere."""
         table = self._read(counts)
         chances = self._discovery(table.counts)
@@ -121,7 +131,7 @@ class PartitionModel(Model):
     def _discovery(self, counts: Ints) -> Floats:
         return next_chances(self._law, counts, [counts.shape[1]])[:, 0]
 
-    def next_draw(self, counts: Any) -> pd.DataFrame:
+    def next_draw(self, counts: Counts) -> pd.DataFrame:
         """The chance of each species in each group's next draw; the last column is "new"."""
         table = self._read(counts)
         _, unlike, place = np.unique(
@@ -131,7 +141,7 @@ class PartitionModel(Model):
         chances = np.column_stack([seen, self._discovery(table.counts)])
         return pd.DataFrame(chances, table.groups, [*table.species, "new"])
 
-    def moment(self, powers: Any, mass: Any) -> float:
+    def moment(self, powers: Rows, mass: ArrayLike) -> float:
         """The mean of a product of powers of the groups' probabilities of sets.
 
         For one set, `powers` has a value for each group and `mass` is the set's probability
@@ -140,7 +150,8 @@ class PartitionModel(Model):
         """
         orders = np.atleast_1d(as_counts(powers, "powers", ndim=(0, 1, 2)))
         orders = orders.reshape(len(orders), -1)
-        masses = np.atleast_1d(as_floats(mass, "mass", ndim=(0, 1)))
+        given = one_for_each(mass, column_labels(powers), "mass")
+        masses = np.atleast_1d(as_floats(given, "mass", ndim=(0, 1)))
         require(masses >= 0, masses, "mass", "not be negative")
         if len(masses) != orders.shape[1] or masses.sum() > 1 + 1e-12:
             raise ValueError(

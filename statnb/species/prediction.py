@@ -6,7 +6,7 @@
 __all__ = ['States', 'simulate', 'stages_of', 'sharing_check', 'Prediction']
 
 # %% ../../nbs/species/12_prediction.ipynb #3ee4c744
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -257,7 +257,7 @@ class Prediction(Result):
         States | None
     )  # None if there is no root, or no third group to differ from.
 
-    def new_shared(self, j: Any, k: Any) -> Ints:
+    def new_shared(self, j: Hashable, k: Hashable) -> Ints:
         """Draws of the species that two groups will come to share, seen before or not.
 
         Among three or more groups, the model cannot see that one pair is especially alike
@@ -325,7 +325,7 @@ class Prediction(Result):
         self,
         ax: "Axes | None" = None,
         *,
-        group: Any = None,
+        group: Hashable | None = None,
         confidence_level: float = 0.95,
     ) -> "Axes":
         """Draw the accumulation of species so far and ahead, overall or in one group."""

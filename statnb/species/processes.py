@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from statnb.core.checks import (
     Floats,
@@ -24,7 +25,7 @@ from statnb.core.checks import (
 from ..core.intervals import quantile_interval, tail_area
 from ..core.progress import advance_bar, progress_bar
 from ..core.results import Interval, immutable
-from .counts import one_group
+from .counts import Counts, one_group
 from .partitions import PartitionModel
 from .ties import Ties
 from statnb.species.urn import (
@@ -113,7 +114,7 @@ class Process(PartitionModel):
             self._chance(*self._possible(int(counts.sum()), counts.shape[1])),
         )
 
-    def _each(self, counts: Any, m: Any, which: int) -> Any:
+    def _each(self, counts: Counts, m: ArrayLike, which: int) -> float | Floats:
         (n, k), further = self._totals(counts), as_counts(m, "m", ndim=None)
         values = [
             self._moments(float(n), float(k), float(size))[which]
@@ -125,22 +126,22 @@ class Process(PartitionModel):
         """The chance that two draws tie. Groups that share the process have correlation 1."""
         return Ties(self._tie, self._tie)
 
-    def log_eppf(self, counts: Any) -> float:
+    def log_eppf(self, counts: Counts) -> float:
         """The log probability of one partition of a single group with these counts."""
         data = one_group(counts)
         return self._log_v(
             float(data.individuals), float(data.distinct)
         ) + self._log_blocks(data.times, data.species)
 
-    def expected_new(self, counts: Any, m: Any) -> Any:
+    def expected_new(self, counts: Counts, m: ArrayLike) -> float | Floats:
         """The mean number of new species in `m` more draws; `m` may be an array."""
         return self._each(counts, m, 0)
 
-    def variance_new(self, counts: Any, m: Any) -> Any:
+    def variance_new(self, counts: Counts, m: ArrayLike) -> float | Floats:
         """The variance of the number of new species in `m` more draws."""
         return self._each(counts, m, 1)
 
-    def pmf_new(self, counts: Any, m: int) -> Floats:
+    def pmf_new(self, counts: Counts, m: int) -> Floats:
         """The probabilities of 0 to `m` new species in `m` more draws, for `m` up to 1e5."""
         return push_forward(
             self._chance, *self._totals(counts), as_integer(m, "m", at_most=1e5)
@@ -148,7 +149,7 @@ class Process(PartitionModel):
 
     def interval_new(
         self,
-        counts: Any,
+        counts: Counts,
         m: int,
         *,
         confidence_level: float = 0.95,
@@ -358,7 +359,7 @@ class Gnedin(Process):
     def __post_init__(self) -> None:
         vars(self)["gamma"] = as_number(self.gamma, "gamma", above=0, below=1)
 
-    def unseen(self, counts: Any) -> float:
+    def unseen(self, counts: Counts) -> float:
         """The expected number of species not yet seen; infinite if all are singletons."""
         n, k = self._totals(counts)
         return k * (k - self.gamma) / (n - k - 1 + self.gamma) if n > k else math.inf

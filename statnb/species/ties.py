@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..core.checks import warn
+from ..core.checks import Floats, warn
 from ..core.plotting import get_axes, plain
 from ..core.results import Result, immutable
-from .counts import as_table, check_cells
+from .counts import Counts, as_table, check_cells
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,13 +38,13 @@ class Ties(Result):
         The labels of the groups, when there are any.
     """
 
-    within: Any
-    across: Any
-    across_se: Any = None
+    within: float | Floats
+    across: float | Floats
+    across_se: Floats | None = None
     groups: pd.Index | None = None
 
     @property
-    def correlation(self) -> Any:
+    def correlation(self) -> float | Floats:
         """The correlation between two groups' probabilities of any set of species."""
         with np.errstate(invalid="ignore", divide="ignore"):
             scale = np.multiply.outer(np.sqrt(self.within), np.sqrt(self.within))
@@ -56,7 +56,7 @@ class Ties(Result):
             if np.ndim(self.within)
             else ties_of(np.full(2, self.within), self.across)
         )
-        positions = pd.RangeIndex(len(ties.within))
+        positions = pd.RangeIndex(np.size(ties.within))
         return ties, positions if self.groups is None else self.groups
 
     def _title(self) -> str:
@@ -64,7 +64,7 @@ class Ties(Result):
 
     def _facts(self) -> dict[str, Any]:
         if np.ndim(self.within):
-            return {"groups": len(self.within)}
+            return {"groups": np.size(self.within)}
         return {
             "within": self.within,
             "across": self.across,
@@ -88,7 +88,8 @@ class Ties(Result):
             names=["group", "with"],
         )
         return pd.DataFrame(
-            {name: c[j, k] for name, c in columns.items() if c is not None}, index
+            {name: np.asarray(c)[j, k] for name, c in columns.items() if c is not None},
+            index,
         )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -110,7 +111,7 @@ def ties_of(within: Any, across: Any) -> Ties:
     return Ties(within, np.where(np.eye(len(within), dtype=bool), within, across))
 
 # %% ../../nbs/species/03_ties.ipynb #b1f04137
-def observed_ties(counts: Any) -> Ties:
+def observed_ties(counts: Counts) -> Ties:
     """Estimate the ties and correlations from a table, with no model.
 
     Parameters

@@ -7,9 +7,9 @@ __all__ = ['MAX_DIMENSION', 'TorusLaw', 'Circula', 'Conditional', 'CirculaDistri
 
 # %% ../../nbs/torus/05_circulas.ipynb #ebecdf9c
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,12 +21,15 @@ from statnb.core.checks import (
     as_choice,
     as_floats,
     as_integer,
+    check_row_labels,
     require,
 )
 from ..core.results import immutable, read_only
+from ..core.tables import Rows, one_for_each
 from statnb.torus.angles import (
     TURN,
     Layout,
+    Periods,
     Unit,
     make_layout,
     on_torus,
@@ -38,6 +41,15 @@ from .marginals import MAX_RHO, Marginal, WrappedCauchy
 from .von_mises import kappa_of
 
 # %% ../../nbs/torus/05_circulas.ipynb #34c60e5c
+_Label = TypeVar("_Label", bound=Hashable)
+
+
+def _is_one_case(x: Rows, dimension: int) -> bool:
+    if isinstance(x, Mapping):
+        return not any(map(np.ndim, x.values()))
+    return np.asarray(x).ndim <= (dimension > 1)
+
+
 class TorusLaw(ABC):
     """A distribution of several angles."""
 
@@ -70,7 +82,7 @@ class TorusLaw(ABC):
         """The number of angles."""
         return len(self._layout.period)
 
-    def logpdf(self, x: ArrayLike, *, unit: Unit = None) -> Floats:
+    def logpdf(self, x: Rows, *, unit: Unit = None) -> Floats:
         """The log density of each row, per radian. Missing angles (NaN) are integrated out.
 
         A table's columns are matched by label if the model has labels. A single row
@@ -79,10 +91,10 @@ class TorusLaw(ABC):
         angles = on_torus(x, unit, self._layout)
         result = np.concatenate([self._logpdf(piece) for piece in self._pieces(angles)])
         result += np.log(self._layout.stretch) @ ~np.isnan(angles)
-        one_row = len(result) == 1 and np.ndim(x) <= (self.dimension > 1)
+        one_row = len(result) == 1 and _is_one_case(x, self.dimension)
         return result[0] if one_row else result
 
-    def pdf(self, x: ArrayLike, *, unit: Unit = None) -> Floats:
+    def pdf(self, x: Rows, *, unit: Unit = None) -> Floats:
         """The density of each row, per radian."""
         return np.exp(self.logpdf(x, unit=unit))
 
@@ -92,12 +104,12 @@ class TorusLaw(ABC):
         draws = self._draw(as_integer(n, "n"), np.random.default_rng(rng), nothing)
         return np.asarray(wrap(draws.T) / (self._layout.stretch * radians_per(unit)))
 
-    def marginal(self, columns: Any) -> Self:
+    def marginal(self, columns: Hashable | Iterable[Hashable]) -> Self:
         """The law of these columns alone, named by label or position, in this order."""
         return self._select(self._layout.positions(columns))
 
     def conditional(
-        self, given: Mapping[Any, float], *, unit: Unit = None
+        self, given: Mapping[_Label, float], *, unit: Unit = None
     ) -> "Conditional":
         """The law of the other columns, given `{column: angle}`."""
         return Conditional._of(self, given, unit)
@@ -131,6 +143,7 @@ MAX_DIMENSION = 300
 
 
 def _as_binding(rho: Any, q: Any) -> tuple[Floats, Ints]:
+    check_row_labels(rho=rho, q=q)
     lengths, signs = as_floats(rho, "rho"), as_floats(q, "q")
     require(
         (lengths >= 0) & (lengths <= MAX_RHO), lengths, "rho", "lie from 0 to 1 - 1e-9"
@@ -213,7 +226,7 @@ class Conditional(TorusLaw):
     _free: list[int]
 
     @classmethod
-    def _of(cls, joint: TorusLaw, given: Mapping[Any, float], unit: Unit) -> Self:
+    def _of(cls, joint: TorusLaw, given: Mapping[_Label, float], unit: Unit) -> Self:
         named, row = dict(given), np.full(joint.dimension, np.nan)
         row[joint._layout.positions(named)] = as_floats(list(named.values()), "given")
         if not (free := np.flatnonzero(np.isnan(row)).tolist()):
@@ -282,10 +295,11 @@ class CirculaDistribution(TorusLaw):
     marginals: Sequence[Marginal]
     circula: Circula
     columns: Sequence[Hashable] | None = None
-    period: Any = None
+    period: Periods | None = None
 
     def __post_init__(self) -> None:
-        marginals = tuple(self.marginals)
+        columns = None if self.columns is None else list(self.columns)
+        marginals = tuple(one_for_each(self.marginals, columns, "marginals"))
         if not all(isinstance(marginal, Marginal) for marginal in marginals):
             raise TypeError("marginals must each be a VonMises or a WrappedCauchy.")
         if not isinstance(self.circula, Circula):
@@ -301,9 +315,8 @@ class CirculaDistribution(TorusLaw):
 
     @property
     def _layout(self) -> Layout:
-        return Layout(
-            None if self.columns is None else tuple(self.columns), self.period
-        )
+        # By now both are as make_layout left them.
+        return Layout(vars(self)["columns"], vars(self)["period"])
 
     def _scores(self, x: Floats) -> Floats:
         return np.array([law._score(row) for law, row in zip(self.marginals, x)])

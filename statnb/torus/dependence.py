@@ -28,7 +28,8 @@ from ..core.intervals import simulated_pvalue
 from ..core.parallel import parallel_map, streams
 from ..core.plotting import draw_test, get_axes
 from ..core.results import Result, immutable
-from .angles import TURN, Sample, Unit, as_sample, canonical_order
+from ..core.tables import Rows
+from .angles import TURN, Periods, Sample, Unit, as_sample, canonical_order
 from .marginals import VonMises
 from .von_mises import fit_von_mises
 
@@ -77,12 +78,12 @@ def _as_several(x: Any, unit: Unit, period: Any, weights: Any = None) -> Sample:
 
 
 def js_correlation(
-    x: ArrayLike,
+    x: Rows,
     *,
     method: str = "raw",
     weights: ArrayLike | None = None,
     unit: Unit = None,
-    period: Any = None,
+    period: Periods | None = None,
 ) -> pd.DataFrame:
     """The Jammalamadaka-Sarma correlation of each pair of columns.
 
@@ -255,11 +256,11 @@ class IndependenceTest(Result):
 
 
 def independence_test(
-    x: ArrayLike,
+    x: Rows,
     *,
     n_permutations: int = 999,
     unit: Unit = None,
-    period: Any = None,
+    period: Periods | None = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = True,

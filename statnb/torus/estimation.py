@@ -14,11 +14,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..core.checks import Floats, Ints, as_choice, as_integer, warn
+from ..core.checks import Bools, Floats, Ints, as_choice, as_integer, warn
 from ..core.intervals import critical_value
 from ..core.progress import advance_bar, progress_bar
 from ..core.results import Interval, Result, immutable
-from .angles import Sample, Unit, as_sample, wrap
+from ..core.tables import Rows
+from .angles import Periods, Sample, Unit, as_sample, wrap
 from .bindings import BINDINGS, log_circula
 from .circulas import MAX_DIMENSION, Circula, CirculaDistribution
 from .dependence import fit_rank_one, sine_correlation
@@ -290,6 +291,11 @@ class CirculaFit(Result):
             problem, q = self._problem, self.model.circula.q
             return _standard_errors(problem, self._theta, q.astype(float), self.method)
 
+    @property
+    def kept(self) -> Bools:
+        """Which rows of the data were used: those with an angle and a positive weight."""
+        return self._problem.sample.kept.copy()
+
     def _frame(self, values: Floats) -> pd.DataFrame:
         tight = "kappa" if self._problem.family is VonMises else "concentration"
         return pd.DataFrame(values.T, self.model._layout.names, ["mu", tight, "rho"])
@@ -340,14 +346,14 @@ class CirculaFit(Result):
 
 # %% ../../nbs/torus/08_estimation.ipynb #f6c48a29
 def fit_circula(
-    x: ArrayLike,
+    x: Rows,
     *,
     method: str = "ml",
     binding: str = "wrapped_cauchy",
     marginals: str = "von_mises",
     weights: ArrayLike | None = None,
     unit: Unit = None,
-    period: Any = None,
+    period: Periods | None = None,
     progress: bool = True,
 ) -> CirculaFit:
     """Fit one circula distribution to rows of angles.

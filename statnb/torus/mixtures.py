@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from statnb.core.checks import (
@@ -20,11 +19,13 @@ from statnb.core.checks import (
     Ints,
     as_floats,
     as_weights,
+    check_row_labels,
     check_same_rows,
     require,
 )
 from ..core.results import read_only
-from .angles import Layout, Unit, on_torus
+from ..core.tables import Rows, as_column
+from .angles import Layout, Unit, as_rows, on_torus
 from .circulas import CirculaDistribution, TorusLaw
 
 # %% ../../nbs/torus/06_mixtures.ipynb #e13bc3e4
@@ -39,6 +40,7 @@ def _normalised(terms: Floats) -> tuple[Floats, Floats]:
 def _as_parts(
     weights: Any, components: Any
 ) -> tuple[Floats, tuple[CirculaDistribution, ...]]:
+    check_row_labels(weights=weights, components=components)
     shares, parts = as_floats(weights, "weights"), tuple(components)
     require(shares >= 0, shares, "weights", "not be negative")
     require(shares.sum() > 0, shares.sum(), "The sum of the weights", "be positive")
@@ -58,7 +60,7 @@ def _as_parts(
 
 def _as_classes(labels: Any, x: Any) -> tuple[Ints, list[Hashable]]:
     check_same_rows(x=x, labels=labels)
-    codes, classes = pd.Series(list(labels)).factorize()
+    codes, classes = as_column(labels).factorize()
     return codes.astype(np.int64), list(classes)
 
 # %% ../../nbs/torus/06_mixtures.ipynb #1435d92f
@@ -129,20 +131,20 @@ class Mixture(TorusLaw):
             self.weights, [part._select(kept) for part in self.components]
         )
 
-    def responsibilities(self, x: ArrayLike, *, unit: Unit = None) -> Floats:
+    def responsibilities(self, x: Rows, *, unit: Unit = None) -> Floats:
         """For each row, the probability of each component: an array of shape (n, K)."""
         pieces = self._shares(on_torus(x, unit, self._layout))
         return np.vstack([shares.T for _, shares in pieces])
 
-    def classify(self, x: ArrayLike, *, unit: Unit = None) -> Ints:
+    def classify(self, x: Rows, *, unit: Unit = None) -> Ints:
         """The most probable component of each row."""
         pieces = self._shares(on_torus(x, unit, self._layout))
         return np.concatenate([shares.argmax(axis=0) for _, shares in pieces])
 
     def reweight(
         self,
-        x: ArrayLike,
-        labels: Any,
+        x: Rows,
+        labels: ArrayLike,
         *,
         weights: ArrayLike | None = None,
         unit: Unit = None,
@@ -151,6 +153,8 @@ class Mixture(TorusLaw):
 
         Rows whose label is missing are left out. `weights` count rows.
         """
+        x = as_rows(x)
+        check_row_labels(labels=labels, weights=weights)
         angles = on_torus(x, unit, self._layout)
         codes, classes = _as_classes(labels, x)
         counts, done = as_weights(weights, x=x), 0

@@ -6,15 +6,16 @@
 __all__ = ['plot_ramachandran', 'plot_components', 'plot_fit', 'plot_pair_grid', 'plot_length_map']
 
 # %% ../../nbs/torus/internals/plots.ipynb #02754b22
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..core.checks import Floats, as_floats, as_integer, require
 from ..core.plotting import draw_points, get_axes, plain
+from ..core.tables import Rows
 from .angles import Unit, on_torus
 from .circulas import TorusLaw
 from .mixtures import Mixture
@@ -94,9 +95,9 @@ def _as_masses(masses: Any) -> Floats:
 
 def plot_ramachandran(
     model: TorusLaw,
-    x: ArrayLike | None = None,
+    x: Rows | None = None,
     *,
-    columns: Sequence[Any] | None = None,
+    columns: Sequence[Hashable] | None = None,
     masses: ArrayLike = (0.5, 0.9, 0.98),
     cells: int = 360,
     unit: Unit = None,
@@ -143,7 +144,7 @@ def plot_ramachandran(
 def plot_components(
     model: Mixture,
     *,
-    columns: Sequence[Any] | None = None,
+    columns: Sequence[Hashable] | None = None,
     mass: float = 0.5,
     cells: int = 360,
     ax: "Axes | None" = None,
@@ -207,13 +208,13 @@ def plot_fit(
 
 def plot_pair_grid(
     model: TorusLaw,
-    x: ArrayLike | None = None,
+    x: Rows | None = None,
     *,
-    columns: Sequence[Any] | None = None,
+    columns: Sequence[Hashable] | None = None,
     masses: ArrayLike = (0.5, 0.9),
     cells: int = 180,
     unit: Unit = None,
-) -> Any:
+) -> NDArray[np.object_]:
     """A new figure of contours for every pair of angles. Returns its array of axes.
 
     Parameters

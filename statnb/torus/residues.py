@@ -6,12 +6,11 @@
 __all__ = ['AMINO_ACIDS', 'residue_angles', 'pair_angles', 'torsion_periods', 'fold_chi']
 
 # %% ../../nbs/torus/internals/residues.ipynb #295507df
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from ..core.checks import Bools, Ints, as_choice
+from ..core.tables import Table, as_table, by_label
 from .torsions import PATHS
 
 # %% ../../nbs/torus/internals/residues.ipynb #1600869c
@@ -35,18 +34,12 @@ def _is(table: pd.DataFrame, aa: str | None) -> Bools:
     return (table["aa"] == aa.upper()).to_numpy(bool, na_value=False)
 
 # %% ../../nbs/torus/internals/residues.ipynb #b318ba76
-def _as_table(table: Any, needed: list[str]) -> pd.DataFrame:
-    if not hasattr(table, "columns"):
-        raise TypeError("table must be a DataFrame, such as read_torsions returns.")
-    if absent := [name for name in needed if name not in table.columns]:
-        raise ValueError(f"table lacks the columns {absent}.")
-    if isinstance(table, pd.DataFrame):
-        return table[needed]
-    return pd.DataFrame({name: np.asarray(table[name]) for name in needed})
+def _columns_of(table: Table, needed: list[str]) -> pd.DataFrame:
+    return by_label(as_table(table, "table"), needed, "table")
 
 
 def residue_angles(
-    table: pd.DataFrame,
+    table: Table,
     aa: str | None = None,
     *,
     chi5: bool = False,
@@ -73,7 +66,7 @@ def residue_angles(
     ['phi', 'psi', 'chi1', 'chi2']
     """
     names = _angle_names(aa, chi5, omega)
-    table = _as_table(table, ["aa", *names])
+    table = _columns_of(table, ["aa", *names])
     return table.loc[_is(table, aa), names].dropna(how="any" if complete else "all")
 
 # %% ../../nbs/torus/internals/residues.ipynb #bf5232b9
@@ -88,12 +81,14 @@ def _bonded_rows(table: pd.DataFrame) -> tuple[Ints, Ints]:
     else:
         follows = np.diff(number.to_numpy(), prepend=np.nan) == 1
         before = np.where(follows, np.arange(len(table)) - 1, -1)
-    second = np.flatnonzero(table["link"].to_numpy(bool) & (before >= 0))
+    second = np.flatnonzero(
+        table["link"].to_numpy(bool, na_value=False) & (before >= 0)
+    )
     return before[second], second
 
 # %% ../../nbs/torus/internals/residues.ipynb #4dca177e
 def pair_angles(
-    table: pd.DataFrame,
+    table: Table,
     first: str | None = None,
     second: str | None = None,
     *,
@@ -120,7 +115,7 @@ def pair_angles(
     ['phi_1', 'psi_1', 'phi_2', 'psi_2', 'chi1_2']
     """
     names = [_angle_names(aa, chi5, omega) for aa in (first, second)]
-    table = _as_table(table, ["aa", "link", *max(names, key=len)])
+    table = _columns_of(table, ["aa", "link", *max(names, key=len)])
     left, right = _bonded_rows(table)
     wanted = _is(table, first)[left] & _is(table, second)[right]
     columns = {
@@ -158,7 +153,7 @@ def torsion_periods(*residues: str | None, chi5: bool = False) -> dict[str, floa
     }
 
 
-def fold_chi(table: pd.DataFrame) -> pd.DataFrame:
+def fold_chi(table: Table) -> pd.DataFrame:
     """A copy of a torsion table with each symmetric chi in [-90, 90).
 
     Parameters
@@ -171,9 +166,9 @@ def fold_chi(table: pd.DataFrame) -> pd.DataFrame:
     >>> fold_chi(pd.DataFrame({"aa": ["PHE", "LEU"], "chi2": [100.0, 100.0]})).chi2.tolist()
     [-80.0, 100.0]
     """
-    folded = table.copy()
+    folded = as_table(table, "table").copy()
     for aa, name in _SYMMETRIC.items():
         if name in folded:
-            rows = _is(_as_table(table, ["aa"]), aa)
+            rows = _is(_columns_of(table, ["aa"]), aa)
             folded[name] = folded[name].mask(rows, (folded[name] + 90) % 180 - 90)
     return folded

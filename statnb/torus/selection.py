@@ -16,6 +16,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from statnb.core.checks import (
+    Bools,
     Floats,
     Ints,
     Seed,
@@ -27,9 +28,11 @@ from statnb.core.checks import (
 from ..core.parallel import parallel_map, streams
 from ..core.progress import progress_bar
 from ..core.results import Interval, Result, immutable, read_only
+from ..core.tables import Table
 from statnb.torus.angles import (
     TURN,
     Layout,
+    Periods,
     Sample,
     Unit,
     as_sample,
@@ -324,6 +327,11 @@ class MixtureFit(Result):
         radians[kept] = angles.T / layout.stretch
         return radians
 
+    @property
+    def kept(self) -> Bools:
+        """Which rows of the data were used: those with an angle and a positive weight."""
+        return self._sample.kept.copy()
+
     @cached_property
     def labels(self) -> Ints:
         """The most probable component of each row of the data, or -1 if it was not used."""
@@ -404,14 +412,14 @@ class MixtureFit(Result):
 
 # %% ../../nbs/torus/09_selection.ipynb #fa51d747
 def fit_mixture(
-    x: ArrayLike,
+    x: Table | ArrayLike,
     n_components: int | str = "mml",
     *,
     binding: str | None = "wrapped_cauchy",
     method: str = "ml",
     weights: ArrayLike | None = None,
     unit: Unit = None,
-    period: Any = None,
+    period: Periods | None = None,
     n_starts: int = 1,
     max_components: int = 256,
     max_kappa: float = 2000,
