@@ -212,7 +212,7 @@ def smooth_counts(
     x : array of shape (n,), optional
         Positions or times. Rows are sorted by them, ties are added, and the spacing is
         ignored. The default is the index of `counts` if that holds dates, else the row order.
-        Dates must be evenly spaced: absent ones are refused.
+        Dates must be evenly spaced, or business days: absent ones are refused.
     progress : bool
         Whether a long fit counts its steps on the screen.
 

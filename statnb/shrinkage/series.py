@@ -78,7 +78,7 @@ def arrange(values: Any, x: Any, name: str) -> Layout:
         warn(
             f"x is unevenly spaced. {name} is smoothed by rank, so the spacing is ignored."
         )
-    elif is_gap.any() and shown.inferred_freq is None:  # Business days are even too.
+    elif is_gap.any() and (shown[:-1] + pd.offsets.BDay() != shown[1:]).any():
         raise ValueError(
             f"{name} must be evenly spaced, but dates are absent after "
             f"{shown[is_gap.argmax()]}. Fill them in a Series indexed by date: for daily "
@@ -280,7 +280,7 @@ def smooth_gaussian(
     x : array of shape (n,), optional
         Positions or times. Rows are sorted by them, ties are merged, and the spacing is
         ignored. The default is the index of `y` if that holds dates, else the row order.
-        Dates must be evenly spaced: absent ones are refused.
+        Dates must be evenly spaced, or business days: absent ones are refused.
     progress : bool
         Whether a long fit counts its steps on the screen.
 

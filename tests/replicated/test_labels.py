@@ -69,7 +69,8 @@ def test_polars_keeps_its_zone_and_its_levels():
 def test_points_in_space_are_matched_by_label():
     rng = np.random.default_rng(0)
     days = [
-        pd.DataFrame(rng.beta([2, 5], 2, (20, 2)), columns=["x", "y"]) for _ in EVENTS
+        pd.DataFrame(rng.beta([2, 5], 2, (len(e), 2)), columns=["x", "y"])
+        for e in EVENTS
     ]
     swapped = [day[["y", "x"]] for day in days]
     model = fit(days, window=shapely.box(0, 0, 1, 1), **QUICK).model
