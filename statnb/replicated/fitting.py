@@ -285,7 +285,8 @@ def fit(
         The replicate of each event. Replicates come in sorted order; use a pandas
         categorical to set the order, or to include replicates with no events.
     exposure : (n,) array, optional
-        A positive factor on each replicate's intensity.
+        A positive factor on each replicate's intensity. When the replicates have labels,
+        a Series or a dict is matched to them, here and in `observed` and `blocks`.
     observed : (n, 2) array or list of polygons, optional
         The part of the window in which each replicate was watched.
     outside : "raise" or "drop"
