@@ -1,4 +1,4 @@
-"""Times every public function, and writes results/<sub-package>/survey.json."""
+"""Times the calls in tests/<sub-package>/calls.py, and writes their survey.json."""
 
 import json
 import resource
@@ -16,15 +16,15 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.runner import chosen_work, in_new_process
-from benchmarks.survey import load_calls
 from benchmarks.timing import peak_mb
 from statnb.core import Result, StatnbWarning
+from tests.registry import load_timings
 from tools.measurements import RESULTS, SURVEY_HEADER, survey_row
 
 BASELINE = "import numba, pandas, scipy.stats"
 SMALL_CALL = """
-from benchmarks.survey import load_calls
-work = load_calls({package!r})[{index}]
+from tests.registry import load_timings
+work = load_timings({package!r})[{index}]
 work.call(**work.data(work.small))
 """
 
@@ -78,7 +78,7 @@ def draw(result: Result) -> None:
 
 def warm_costs(package: str, index: int) -> dict[str, Any]:
     warnings.simplefilter("ignore", StatnbWarning)
-    work = load_calls(package)[index]
+    work = load_timings(package)[index]
     small, tenth, large = (
         partial(work.call, **work.data(size))
         for size in (work.small, work.large // 10, work.large)
@@ -103,7 +103,7 @@ def run_package(package: str, match: str, baseline: float) -> None:
     path = RESULTS / package / "survey.json"
     earlier = json.loads(path.read_text()) if match and path.exists() else []
     by_title = {row["title"]: row for row in earlier}
-    titles = [work.title for work in load_calls(package)]
+    titles = [work.title for work in load_timings(package)]
     for index, title in enumerate(titles):
         if match in title:
             by_title[title] = row = in_new_process(warm_costs, package, index)
@@ -115,7 +115,7 @@ def run_package(package: str, match: str, baseline: float) -> None:
 
 
 if __name__ == "__main__":
-    packages, match = chosen_work(Path(__file__).with_name("survey"), "CALLS", __doc__)
+    packages, match = chosen_work(Path(__file__).parent, "CASES", __doc__)
     baseline = process_seconds(BASELINE)
     print(" | ".join(SURVEY_HEADER))
     for package in packages:

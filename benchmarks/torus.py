@@ -18,7 +18,7 @@ from statnb.torus import (
     read_torsions,
     residue_angles,
 )
-from tests.torus.oracles import random_mixture
+from tests.torus.models import random_mixture
 from tools import ROOT
 
 PROTEINS = ROOT.parent / "shared/data/torus/torsions.csv.gz"

@@ -1,13 +1,28 @@
 import matplotlib.pyplot as plt
 import pytest
 
-pytest.register_assert_rewrite("tests.contract")
+pytest.register_assert_rewrite("tests.contract", "tests.labels")
 
 
 @pytest.fixture(autouse=True)
 def close_figures():
     yield
     plt.close("all")
+
+
+@pytest.fixture
+def known_miss(request):
+    """Ends a test in a strict xfail. Call it last, after asserting a floor and recording.
+
+    Each of `targets` says whether a nominal level was reached. Once one is, the test fails
+    until that target becomes an assertion.
+    """
+
+    def expect(reason, *targets):
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+        assert any(targets)
+
+    return expect
 
 
 @pytest.fixture(scope="module")

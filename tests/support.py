@@ -24,7 +24,10 @@ def outside_data(name):
 
 
 def record(name, table):
-    """Keeps a table in benchmarks/results/<name>.csv, for a chapter to show."""
+    """Keeps a table in benchmarks/results/<name>.csv, for a chapter to show.
+
+    Call it after the assertions, so that a run that fails leaves the last good table.
+    """
     path = ROOT / "benchmarks/results" / f"{name}.csv"
     path.parent.mkdir(parents=True, exist_ok=True)
     pd.DataFrame(table).to_csv(path, index=False, float_format="%.5g")

@@ -1,78 +1,10 @@
-from functools import partial
-
-import numpy as np
 import pytest
 
-from statnb import curves
+from tests.curves.calls import CALLS
 from tests.processes import assert_stops_on_ctrl_c, run_capped
-from tests.properties import Change, Use, properties, rescaled, shifted, shuffled
+from tests.properties import properties
 
-rng = np.random.default_rng(0)
-grid = np.arange(24.0)
-paths = rng.normal(0, 3, (2, 14, 24)).cumsum(axis=2)
-Y1, Y2 = np.round(100 + [[[30]], [[10]]] * np.sin(grid / 3) + paths)
-one = {"grid": grid, "Y": Y1}
-order = rng.permutation(24)
-GRID_SHUFFLED = [
-    Change("grid shuffled", lambda data: {k: a[..., order] for k, a in data.items()})
-]
-
-
-def curve_and_band(fit):
-    table = fit.summary()
-    return table.estimate, table.high - table.low, fit.bandwidth
-
-
-def mean(label, call, data, order):
-    values = [name for name in data if name != "grid"]
-    changes = [
-        rescaled(*values, powers=(1, 1, 0)),
-        rescaled("grid", powers=(-order, -order, 1)),
-        shifted("grid"),
-        shifted(*values, moves=(label == "mean", 0, 0)),
-        shuffled(*values),
-        GRID_SHUFFLED,
-    ]
-    with_order = partial(call, derivative=order)
-    return Use(call.__name__, with_order, data, curve_and_band, changes, 1e-3, label)
-
-
-def covariance(grid, Y):
-    step = abs(float(np.nanmedian(np.diff(np.sort(grid))))) if len(grid) > 1 else 1.0
-    return curves.covariance_derivatives(grid, Y, bandwidth=6.5 * step)
-
-
-test_properties = properties(
-    mean("mean", curves.mean_function, one, 0),
-    mean("slope", curves.mean_function, one, 1),
-    mean("difference", curves.mean_difference, {"grid": grid, "Y1": Y1, "Y2": Y2}, 0),
-    Use(
-        "roughness_test",
-        curves.roughness_test,
-        one,
-        lambda test: (test.pvalue, test.gap),
-        [
-            rescaled("Y", powers=(0, 2)),
-            rescaled("grid", powers=(0, -1)),
-            shifted("grid", "Y"),
-            shuffled("Y"),
-            GRID_SHUFFLED,
-        ],
-    ),
-    Use(
-        "covariance_derivatives",
-        covariance,
-        one,
-        lambda found: (found.gamma, found.gap),
-        [
-            rescaled("Y", powers=2),
-            rescaled("grid", powers=(0, -1)),
-            shifted("grid", "Y"),
-            shuffled("Y"),
-            GRID_SHUFFLED,
-        ],
-    ),
-)
+test_properties = properties(CALLS)
 
 
 @pytest.mark.slow

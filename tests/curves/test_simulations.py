@@ -53,9 +53,9 @@ def test_bands_cover_the_true_slope(number):
         outcomes.append(((low <= slope(x)) & (slope(x) <= high)).all())
     setting = f"{n} {paths} paths, noise {noise}" + f", {twist}" * bool(twist)
     row = rate("band for the slope", setting, "coverage", 0.95, outcomes)
-    record(f"curves/calibration/bands_{number}", [row])
     # Skewed curves are outside the method's assumptions, and it warns of them.
     assert row["rate"] >= (0.85 if paths == "skewed" else 0.92)
+    record(f"curves/calibration/bands_{number}", [row])
 
 
 def test_bands_cover_on_a_surface():
@@ -78,8 +78,8 @@ def test_bands_cover_on_a_surface():
         0.95,
         outcomes,
     )
-    record("curves/calibration/bands_surface", [row])
     assert row["rate"] >= 0.92
+    record("curves/calibration/bands_surface", [row])
 
 
 def test_the_rule_for_derivatives():
@@ -110,8 +110,8 @@ def test_the_rule_for_derivatives():
             {"paths": paths, "curves": n, "rule": r, "ratio": v}
             for r, v in zip(rules, ratios)
         ]
-    record("curves/selectors", rows)
     assert max(row["ratio"] for row in rows if row["rule"] == "cv") < 1.5
+    record("curves/selectors", rows)
 
 
 def test_roughness_size_and_power():
@@ -132,11 +132,11 @@ def test_roughness_size_and_power():
         grid = "uneven" if x is UNEVEN else "even"
         setting = f"{n} {paths} paths, noise {noise}, {len(x)} {grid} points"
         rows.append(rate("roughness_test", setting, *measure, rejected))
-    record("curves/calibration/roughness", rows)
     for row in rows:
         assert (
             row["rate"] >= 0.9 if row["measure"] == "power" else row["rate"] <= 0.07
         ), row
+    record("curves/calibration/roughness", rows)
 
 
 def test_the_other_bands_and_the_interval_for_the_gap():
@@ -159,5 +159,5 @@ def test_the_other_bands_and_the_interval_for_the_gap():
         rate(name, "30 brownian paths, noise 0.1", "coverage", 0.95, column)
         for name, column in zip(names, np.transpose(outcomes))
     ]
-    record("curves/calibration/others", rows)
     assert min(row["rate"] for row in rows) >= 0.92
+    record("curves/calibration/others", rows)

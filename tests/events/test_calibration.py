@@ -116,12 +116,13 @@ def test_size_with_an_exponential_kernel():
                 "events",
                 "moments",
             ]
-            record("events/null_statistics", table[kept])
-    record("events/exponential_size", rows)
-    record("events/calibration/1_exponential", sizes)
+            statistics = table[kept]
     for row in rows:
         assert (0 if row["truth"] == "Poisson" else 3) <= row["moments"] <= 7, row
         assert row["time_change ks"] < 1
+    record("events/null_statistics", statistics)
+    record("events/exponential_size", rows)
+    record("events/calibration/1_exponential", sizes)
 
 
 def test_power_with_an_exponential_kernel():
@@ -129,16 +130,12 @@ def test_power_with_an_exponential_kernel():
     cases = [(truth, 1000, 100) for truth in truths]
     cases += [("periodic Poisson", 5000, 50), ("self-correcting", 5000, 20)]
     rows = [study(ev.ExpHawkes, *case)[1] for case in cases]
-    record("events/exponential_power", rows)
     assert min(row["moments"] for row in rows) > 20
+    record("events/exponential_power", rows)
 
 
 def test_size_and_power_with_a_power_law():
     table, null = study(ev.PowerHawkes, "power law", 1000, 400)
-    record(
-        "events/calibration/2_power_law",
-        size_rows(ev.PowerHawkes, "power law", 1000, table),
-    )
     truths = [
         "Hawkes",
         "shot noise",
@@ -148,7 +145,6 @@ def test_size_and_power_with_a_power_law():
     ]
     cases = [(truth, 1000, 50) for truth in truths] + [("self-correcting", 1000, 10)]
     rows = [study(ev.PowerHawkes, *case)[1] for case in cases]
-    record("events/power_law", [null, *rows])
     assert 3 <= null["moments"] <= 7
     assert (
         min(
@@ -158,13 +154,18 @@ def test_size_and_power_with_a_power_law():
         )
         > 80
     )
+    record(
+        "events/calibration/2_power_law",
+        size_rows(ev.PowerHawkes, "power law", 1000, table),
+    )
+    record("events/power_law", [null, *rows])
 
 
 def test_size_with_etas():
     table, row = study(ev.ETAS, "ETAS", 35_063, 400)
+    assert 3 <= row["moments"] <= 7
     record("events/etas_size", [row])
     record("events/calibration/3_etas", size_rows(ev.ETAS, "ETAS", 35_063, table))
-    assert 3 <= row["moments"] <= 7
 
 
 def test_size_of_the_other_tests():
@@ -196,10 +197,10 @@ def test_size_of_the_other_tests():
         ),
     }
     rows = [rate(*names, "size", 0.05, found) for names, found in outcomes.items()]
-    record("events/calibration/4_other_tests", rows)
     assert all(
         abs(row["rate"] - 0.05) < 3 * (0.05 * 0.95 / row["runs"]) ** 0.5 for row in rows
     )
+    record("events/calibration/4_other_tests", rows)
 
 
 def test_coverage():
@@ -257,8 +258,8 @@ def test_coverage():
             covered,
         )
     )
-    record("events/calibration/5_coverage", rows)
     assert all(abs(row["rate"] - 0.95) < 0.01 + 3 * row["error"] for row in rows)
+    record("events/calibration/5_coverage", rows)
 
 
 def test_size_with_the_default_number_of_replicates():
@@ -267,8 +268,8 @@ def test_size_with_the_default_number_of_replicates():
     rejected = [ev.goodness_of_fit(result, rng=rng).pvalue <= 0.05 for result in fits]
     setting = "ExpHawkes on Hawkes, T = 300, all 999 replicates"
     row = rate("Moment test", setting, "size", 0.05, rejected)
-    record("events/calibration/6_default", [row])
     assert 0.03 <= row["rate"] <= 0.07
+    record("events/calibration/6_default", [row])
 
 
 def test_rounded_times():
@@ -289,8 +290,8 @@ def test_rounded_times():
         )
         rows.append(rate("Interval for beta", setting, "coverage", 0.95, covered))
         rows.append(rate("Moment test", setting, "size", 0.05, rejected))
-    record("events/calibration/7_rounded", rows)
     assert all(abs(row["rate"] - row["nominal"]) < 3 * 0.0126 for row in rows)
+    record("events/calibration/7_rounded", rows)
 
 
 def test_branching_ratios_and_plotted_limits():
@@ -312,5 +313,5 @@ def test_branching_ratios_and_plotted_limits():
         inside.append(np.abs(path).max() < 2.241 * 0.9**0.5)
     setting = "ExpHawkes, T = 2,000"
     rows.append(rate("Limits of plot_compensated", setting, "coverage", 0.95, inside))
-    record("events/calibration/8_other_intervals", rows)
     assert all(abs(row["rate"] - 0.95) < 0.01 + 3 * row["error"] for row in rows)
+    record("events/calibration/8_other_intervals", rows)

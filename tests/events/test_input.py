@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from statnb import StatnbWarning
 from statnb import events as ev
-from tests.contract import Entry, contract
 from tests.events.oracles import LAW, MODELS
 
 TIMES = np.array(MODELS["hawkes"].simulate((0, 400), rng=0).times).round(6)
@@ -24,27 +23,6 @@ def hawkes(times):
 def catalogue(times, magnitudes):
     return ev.Events(times, (0, 900), magnitudes, m0=3)
 
-
-test_contract = contract(
-    Entry("hawkes", hawkes, {"times": TIMES}),
-    Entry("etas", lambda **data: ev.fit(ev.ETAS, catalogue(**data)), MARKED),
-    Entry("b_value", lambda **data: ev.b_value(catalogue(**data)), MARKED),
-    Entry(
-        "forecast",
-        lambda times: hawkes(times).forecast(5, n_draws=50, rng=0),
-        {"times": TIMES},
-    ),
-    Entry(
-        "moments",
-        lambda times: ev.goodness_of_fit(hawkes(times), n_resamples=19, rng=0),
-        {"times": TIMES},
-    ),
-    Entry(
-        "martingale",
-        lambda times: ev.goodness_of_fit(hawkes(times), method="martingale"),
-        {"times": TIMES},
-    ),
-)
 
 START = pd.Timestamp("2021-03-01")
 DATES = START + pd.to_timedelta(TIMES, unit="D")

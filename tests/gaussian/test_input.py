@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from statnb.gaussian import Gaussian, kl, pairwise, renyi, w2, wkl
-from tests import contract
+from tests import containers
 from tests.gaussian.oracles import random_cov
 
 EYE, UNIT = np.eye(2), Gaussian([0, 0], 1)
@@ -71,10 +71,10 @@ def test_other_forms_of_gaussian():
     "convert",
     [
         np.ndarray.tolist,
-        contract.as_nullable,
-        contract.as_polars,
-        contract.as_narrowest,
-        contract.as_read_only_strided,
+        containers.as_nullable,
+        containers.as_polars,
+        containers.as_narrowest,
+        containers.as_read_only_strided,
         lambda rows: rows[::-1],
     ],
 )

@@ -48,8 +48,8 @@ def test_bands_when_the_prior_is_right():
                 holds(whole, truth).all(axis=1),
             ),
         ]
-    record("inverse/calibration/1_bands", rows)
     assert all(0.95 - 3 * row["error"] < row["rate"] < 0.965 for row in rows)
+    record("inverse/calibration/1_bands", rows)
 
 
 @pytest.mark.filterwarnings("ignore:The data do not determine")
@@ -78,8 +78,8 @@ def test_fitted_scales():
         for name in scales[0].index
     ]
     rows.append(rate("pointwise band", setting, "coverage", 0.95, bands))
-    record("inverse/calibration/2_scales", rows)
     assert all(0.91 < row["rate"] < 0.98 for row in rows)
+    record("inverse/calibration/2_scales", rows)
 
 
 @pytest.mark.filterwarnings("ignore:The data do not determine")
@@ -104,5 +104,5 @@ def test_the_real_volcano():
         0.95,
         shares,
     )
-    record("inverse/calibration/3_volcano", [row])
     assert 0.92 < row["rate"] < 0.98
+    record("inverse/calibration/3_volcano", [row])

@@ -19,7 +19,6 @@ from statnb.inverse import (
     point_samples,
     posterior,
 )
-from tests.contract import Entry, contract
 from tests.inverse.oracles import conditioned, dense, opaque, random_problem
 
 G, Y, MODEL = random_problem(12, 5)
@@ -32,12 +31,6 @@ READINGS = SAMPLES @ MaternPrior(60, 8, 3).sample(1, rng=1)[0] + np.random.defau
 
 def fit_scales(G, y):
     return maximize_evidence(G, y, prior_cov=np.eye(60), noise_sd=1)
-
-
-test_contract = contract(
-    Entry("posterior", posterior, {"G": G, "y": Y, **MODEL}),
-    Entry("maximize_evidence", fit_scales, {"G": dense(SAMPLES), "y": READINGS}),
-)
 
 
 @pytest.mark.parametrize("nu", [0.3, 0.5, 1, 2.5, 7])

@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -8,84 +6,16 @@ from statnb.inverse import (
     Grid,
     MaternPrior,
     blur,
-    maximize_evidence,
     point_samples,
     posterior,
 )
 from statnb.inverse.grids import BlurredTwice
 from statnb.spectra.operators import parts_of
+from tests.inverse.calls import CALLS, lengths, on_a_grid, points, readings
 from tests.processes import assert_stops_on_ctrl_c, run_capped
-from tests.properties import Use, properties, rescaled, shifted, shuffled
+from tests.properties import properties
 
-rng = np.random.default_rng(0)
-G, root = rng.integers(-4, 5, (9, 5)).astype(float), rng.integers(-3, 4, (5, 6))
-model = {
-    "G": G,
-    "y": np.round(rng.normal(0, 20, 9)),
-    "prior_cov": (root @ root.T).astype(float),
-    "prior_mean": np.arange(5.0),
-    "noise_sd": 1.0 + np.arange(9) % 3,
-}
-points = rng.integers(0, 30, (25, 2)).astype(float)
-readings = np.round(30 * np.sin(points[:, 0] / 6) + points[:, 1] + rng.normal(0, 3, 25))
-
-
-def moments(post):
-    return post.mean, post.variance(), post.eigenvalues, np.isfinite(post.log_evidence)
-
-
-def solved(method):
-    changes = [
-        rescaled("y", "prior_mean", "noise_sd", prior_cov=2, powers=(1, 2, 0, 0)),
-        rescaled("y", "G", "noise_sd"),
-        shuffled("G", "y", "noise_sd"),
-    ]
-    call = partial(posterior, method=method)
-    return Use("posterior Posterior", call, model, moments, changes, label=method)
-
-
-def on_a_grid(points, y, spacing, origin, width, length_scale):
-    grid = Grid((11, 11), spacing, origin)
-    G = point_samples(grid, points) @ blur(grid, width)
-    return posterior(G, y, prior_cov=MaternPrior(grid, length_scale, 20), noise_sd=2)
-
-
-def scales(y, points, noise_sd):
-    G, prior = (
-        point_samples(Grid((11, 11), 3), points),
-        MaternPrior(Grid((11, 11), 3), 9),
-    )
-    return maximize_evidence(G, y, prior_cov=prior, noise_sd=noise_sd)
-
-
-lengths = {"spacing": 3, "origin": 0, "width": 2, "length_scale": 9}
-test_properties = properties(
-    *map(solved, ["svd", "gram", "lanczos"]),
-    Use(
-        "Grid MaternPrior blur point_samples",
-        on_a_grid,
-        {"points": points, "y": readings}
-        | {name: np.full(2, float(x)) for name, x in lengths.items()},
-        moments,
-        [
-            rescaled("points", *lengths),
-            shifted("points", "origin"),
-            shuffled("points", "y"),
-        ],
-    ),
-    Use(
-        "maximize_evidence EvidenceFit",
-        scales,
-        {"y": readings, "points": points, "noise_sd": np.ones(25)},
-        lambda found: (*found.summary().to_numpy(), found.posterior.mean),
-        [
-            rescaled("y", powers=(1, 1, 0, 1)),
-            rescaled("noise_sd", powers=(0, -1, 0, 0)),
-            shuffled("y", "points"),
-        ],
-        1e-3,
-    ),
-)
+test_properties = properties(CALLS)
 
 
 def test_a_wide_blur_with_edges_takes_the_shortcut_and_stays_exact():

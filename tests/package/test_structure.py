@@ -4,16 +4,20 @@ import ast
 import inspect
 import json
 import re
+import subprocess
+import sys
+import warnings
 from importlib import import_module
 
 import pytest
 
 import statnb
-from benchmarks.survey import load_calls
 from statnb.core import Result
+from tests.registry import load_calls, load_timings
 from tests.support import ROOT
 
 PACKAGES = sorted(path.parent.name for path in ROOT.glob("statnb/*/__init__.py"))
+METHODS = sorted(set(PACKAGES) - {"core", "datasets"})
 MAY_ALSO_IMPORT = {"curves": {"smoothing"}, "inverse": {"gaussian", "spectra"}}
 
 
@@ -30,7 +34,7 @@ def imported_by(path):
 @pytest.mark.parametrize("package", PACKAGES)
 def test_imports_keep_to_the_layers(package):
     names = {
-        n for path in ROOT.glob(f"statnb/{package}/*.py") for n in imported_by(path)
+        n for path in ROOT.glob(f"statnb/{package}/**/*.py") for n in imported_by(path)
     }
     ours = {name.split(".")[1] for name in names if name.startswith("statnb.")}
     assert ours <= {package, "core"} | MAY_ALSO_IMPORT.get(package, set())
@@ -43,7 +47,8 @@ def test_public_names_are_documented_and_hide_no_module(package):
     assert package in dir(statnb)
     for name in module.__all__:
         assert inspect.getdoc(getattr(module, name)), name
-        assert not (ROOT / "statnb" / package / f"{name}.py").exists(), name
+        for module_path in f"{name}.py", f"{name}/__init__.py":
+            assert not (ROOT / "statnb" / package / module_path).exists(), name
 
 
 @pytest.mark.parametrize("package", PACKAGES)
@@ -55,17 +60,9 @@ def test_every_result_type_is_under_the_contract(package):
         Result
     }
     if kinds:
-        entries = [
-            entry
-            for path in ROOT.glob(f"tests/{package}/test_*.py")
-            if "test_contract = contract(" in path.read_text(encoding="utf-8")
-            for entry in import_module(
-                f"tests.{package}.{path.stem}"
-            ).test_contract.entries
-        ]
-        assert not {
-            k for k in kinds if not any(isinstance(e.result, k) for e in entries)
-        }
+        with warnings.catch_warnings(action="ignore", category=statnb.StatnbWarning):
+            results = [call.result for call in load_calls(package)]
+        assert not {k for k in kinds if not any(isinstance(r, k) for r in results)}
 
 
 def public_calls(package):
@@ -80,12 +77,48 @@ def public_calls(package):
     }
 
 
-@pytest.mark.parametrize("package", sorted(set(PACKAGES) - {"core", "datasets"}))
+@pytest.mark.parametrize("package", METHODS)
 def test_every_public_call_has_property_tests_and_is_timed(package):
-    uses = import_module(f"tests.{package}.test_properties").test_properties.uses
-    for listing in (uses, load_calls(package)):
+    assert import_module(f"tests.{package}.test_properties").test_properties
+    for listing in (load_calls(package), load_timings(package)):
         named = {name for entry in listing for name in entry.names.split()}
         assert not public_calls(package) - named
+
+
+@pytest.mark.parametrize("package", METHODS)
+def test_each_recorded_timing_belongs_to_one_call(package):
+    titles = [timing.title for timing in load_timings(package)]
+    assert len(set(titles)) == len(titles)
+    for path in ROOT.glob(f"benchmarks/results/{package}/survey.json"):
+        assert {row["title"] for row in json.loads(path.read_text())} <= set(titles)
+
+
+def test_the_lists_of_calls_add_nothing_to_the_start_up():
+    code = f"""
+import sys
+from numba.core.dispatcher import Dispatcher
+from tests.registry import load_calls
+Dispatcher.compile = None  # Any use of a kernel now fails, even from the cache.
+for package in {METHODS}:
+    load_calls(package)
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+    assert not {"pytest", "polars", "matplotlib", "mpmath", "shapely"} & set(
+        loaded.split()
+    )
+
+
+def test_simulations_record_only_after_they_assert():
+    for path in ROOT.glob("tests/**/test_*.py"):
+        for function in ast.parse(path.read_text(encoding="utf-8")).body:
+            nodes = list(ast.walk(function))
+            records = [
+                n.lineno for n in nodes if isinstance(n, ast.Name) and n.id == "record"
+            ]
+            asserts = [n.lineno for n in nodes if isinstance(n, ast.Assert)]
+            if records:
+                assert asserts and max(asserts) < min(records), (path, records)
 
 
 def prose_of(path):

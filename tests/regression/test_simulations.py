@@ -17,7 +17,7 @@ def covers(interval, truth):
     return (interval.low <= truth) & (truth <= interval.high)
 
 
-def test_least_squares():
+def test_least_squares(known_miss):
     rng, rows = np.random.default_rng(0), []
     x, new = rng.normal(size=(40, 2)), np.array([[1.5, -1]])
     for setting, sd in (
@@ -56,10 +56,13 @@ def test_least_squares():
         covered = covers(fit.band(plane, simultaneous=simultaneous), plane[:, :1])
         outcome = covered.all(axis=0) if simultaneous else covered.mean(axis=0)
         rows.append(rate(f"ols, {kind} band", "40 rows", "coverage", 0.95, outcome))
+    misuse = rows[2]
+    assert misuse["rate"] > 0.75
+    assert all(
+        abs(row["rate"] - row["nominal"]) < 0.02 for row in rows if row is not misuse
+    )
     record("regression/calibration/least_squares", rows)
-    misuse = rows.pop(2)
-    assert misuse["rate"] < 0.85
-    assert all(abs(row["rate"] - row["nominal"]) < 0.02 for row in rows)
+    known_miss("the classical interval assumes equal variances", misuse["rate"] >= 0.95)
 
 
 def test_counts():
@@ -97,7 +100,7 @@ def test_counts():
         for what, outcome in outcomes.items():
             measure = ("size", 0.05) if what.startswith("test") else ("coverage", 0.95)
             rows.append(rate(f"{name}, {what}", setting, *measure, outcome))
-    record("regression/calibration/counts", rows)
     for row in rows:
         wrong = row["rate"] if row["measure"] == "size" else 1 - row["rate"]
         assert wrong < 0.07, row
+    record("regression/calibration/counts", rows)

@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 from scipy.optimize import linear_sum_assignment
 from scipy.special import ndtr, ndtri
 
 GRID = (np.arange(680) + 0.5) / 680
-COAST = shapely.Polygon([(0, 0), (10, 1), (11, 5), (6, 5.5), (5, 8), (1, 7)])
-ISLAND = COAST - shapely.Point(3.5, 3.5).buffer(1.2)
 
 
 @dataclass
@@ -66,17 +63,6 @@ HAUNTS = np.array([[8.0, 3.2], [3.2, 6.0], [2.5, 1.3]])
 
 def haunts(points):
     return np.exp(-((points - HAUNTS[:, None]) ** 2).sum(axis=-1) / (2 * 1.3**2))
-
-
-def island_events(n, seed, scale=10):
-    rng = np.random.default_rng(seed)
-    counts = rng.poisson(rng.gamma([2.5, 1.5, 0.8], scale, (n, 3)))
-    k = np.repeat(np.tile(np.arange(3), n), counts.ravel())
-    points, left = np.empty((len(k), 2)), np.arange(len(k))
-    while len(left):
-        points[left] = rng.normal(HAUNTS[k[left]], 1.3)
-        left = left[~shapely.intersects_xy(ISLAND, *points[left].T)]
-    return np.split(points, np.cumsum(counts.sum(axis=1))[:-1])
 
 
 SETTINGS = {

@@ -8,14 +8,8 @@ from numpy.testing import assert_allclose
 from statnb import StatnbWarning
 from statnb.datasets import departures
 from statnb.replicated import BSplines, ComponentModel, GaussianKernels, fit, fit_binned
-from tests.replicated.settings import (
-    GRID,
-    ISLAND,
-    Setting,
-    haunts,
-    island_events,
-    matched_error,
-)
+from tests.replicated.island import ISLAND, island_events
+from tests.replicated.settings import GRID, Setting, haunts, matched_error
 
 SETTING = Setting(120, [0.3, 0.7], 0.11, [1, 2], 8)
 EVENTS = [np.round(times, 3) for times in SETTING.events(0)] + [np.empty(0)]

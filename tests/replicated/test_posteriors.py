@@ -23,7 +23,7 @@ from statnb.replicated.marginal import urn_recursion
 from statnb.replicated.models import posterior_of
 from statnb.replicated.newton import Problem, evaluate, gradients
 from statnb.replicated.samples import flatten, read_sample
-from tests.replicated.settings import ISLAND
+from tests.replicated.island import ISLAND
 
 BASIS = BSplines(np.linspace(2, 5, 7))
 

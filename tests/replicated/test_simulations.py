@@ -7,15 +7,8 @@ import pytest
 from statnb.replicated import BSplines, ComponentModel, fit
 from statnb.replicated.models import simulate
 from statnb.replicated.uncertainty import match
-from tests.replicated.settings import (
-    GRID,
-    HAUNTS,
-    ISLAND,
-    SETTINGS,
-    Setting,
-    haunts,
-    island_events,
-)
+from tests.replicated.island import ISLAND, island_events
+from tests.replicated.settings import GRID, HAUNTS, SETTINGS, Setting, haunts
 from tests.support import rate, record
 
 pytestmark = [
@@ -53,8 +46,8 @@ def test_half_the_error_of_nmf():
             )
         rows.append([name, len(errors), *np.mean(errors, axis=0)])
     table = pd.DataFrame(rows, columns=["setting", "runs", "statnb", "nmf"])
-    record("replicated/accuracy", table)
     assert np.exp(np.log(table.statnb / table.nmf).mean()) <= 0.5
+    record("replicated/accuracy", table)
 
 
 def covered(band, truth):
@@ -94,10 +87,10 @@ def check_rates(file, runs_by_setting, prefix=""):
         for method in next(iter(runs_by_setting.values()))[0]
         for name, runs in runs_by_setting.items()
     ]
-    record(f"replicated/calibration/{file}", rows)
     for row in rows:
         assert row["rate"] >= min(0.93, 0.95 - 3 * row["error"]), row
         assert row["rate"] >= 0.9 or not row["method"].endswith("component band"), row
+    record(f"replicated/calibration/{file}", rows)
 
 
 FEW = {"2 broad, 25 large replicates": Setting(25, [0.3, 0.65], 0.13, [2, 3], 40)}
@@ -167,8 +160,8 @@ def test_coverage_of_a_known_model():
                 shares,
             )
         )
-    record("replicated/calibration/known", rows)
     assert all(abs(row["rate"] - 0.95) < 3 * row["error"] for row in rows)
+    record("replicated/calibration/known", rows)
 
 
 def test_coverage_in_space():
@@ -182,6 +175,7 @@ def test_coverage_in_space():
                 result.band(grid), truth[match(truth, result.model.components(grid))]
             )
         )
+    assert np.mean(shares) >= 0.9
     record(
         "replicated/calibration/space",
         [
@@ -194,7 +188,6 @@ def test_coverage_in_space():
             )
         ],
     )
-    assert np.mean(shares) >= 0.9
 
 
 def test_coverage_of_the_bootstrap():
@@ -218,5 +211,5 @@ def test_cross_validation_finds_the_number():
             [name, *(np.sum(np.sign(found - setting.p) == sign) for sign in (-1, 0, 1))]
         )
     table = pd.DataFrame(rows, columns=["setting", "too few", "right", "too many"])
-    record("replicated/selection", table)
     assert table.right.sum() >= 0.85 * 35
+    record("replicated/selection", table)

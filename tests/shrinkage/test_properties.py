@@ -1,120 +1,16 @@
 from functools import partial
 
-import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
 from statnb.shrinkage import ash, ash_poisson, smooth_counts, smooth_gaussian
-from tests.contract import AWKWARD_LABEL
+from tests.containers import AWKWARD_LABEL
 from tests.processes import assert_stops_on_ctrl_c, run_capped
-from tests.properties import Use, properties, rescaled, shifted, shuffled
+from tests.properties import properties
+from tests.shrinkage.calls import CALLS, counts, places
 
-rng = np.random.default_rng(0)
-places = np.arange(60.0)
-se = rng.integers(2, 6, 60).astype(float)
-estimates = np.round(
-    se * rng.normal(size=60) + 9 * rng.standard_t(3, 60) * (places < 25)
-)
-df = rng.integers(3, 9, 60).astype(float)
-exposure = rng.integers(1, 6, 60).astype(float)
-wave = 20 + 12 * np.sin(places / 6)
-counts = rng.poisson(exposure * wave * rng.lognormal(sigma=0.3, size=60)).astype(float)
-y = np.round(wave + se * rng.normal(size=60))
-
-# Weights are found to a gap of 1e-8 or 1e-6, and a mode to a tenth of its error or less.
-RTOL = 1e-3
-
-
-def effects(label, changes=(), data=None, **options):
-    def answer(fit):
-        low, high = fit.interval()
-        return fit.mean, high - low, fit.lfsr, fit.svalue
-
-    data = {"x": estimates, "se": se} | (data or {})
-    changes = [
-        rescaled("x", "se", powers=(1, 1, 0, 0)),
-        shuffled(*data, follows=True),
-        *changes,
-    ]
-    names = "ash ShrunkenEffects"
-    return Use(names, partial(ash, **options), data, answer, changes, RTOL, label)
-
-
-def rates(link):
-    data = {"counts": counts, "exposure": exposure}
-    return Use(
-        "ash_poisson ShrunkenRates",
-        partial(ash_poisson, link=link),
-        data,
-        lambda fit: (fit.mean, fit.sd, *fit.interval()),
-        [rescaled("exposure", powers=-1), shuffled(*data, follows=True)],
-        RTOL,
-        f"rates, {link}",
-    )
-
-
-def series(label, data, **options):
-    data = {"y": y, "x": places} | data
-    changes = [
-        rescaled(*sorted(set(data) - {"x"}), powers=1),
-        rescaled("x"),
-        shifted("x"),
-        shifted("y", moves=(1, 0, 0)),
-        shuffled(*data, follows=True),
-    ]
-    return Use(
-        "smooth_gaussian GaussianSmooth",
-        partial(smooth_gaussian, **options),
-        data,
-        lambda fit: (fit.curve, fit.se, fit.sd),
-        changes,
-        RTOL,
-        label,
-    )
-
-
-def counted(method, exposure):
-    data = {"counts": counts, "exposure": exposure, "x": places}
-    changes = [
-        rescaled("exposure", powers=(-1, -1, -1, 0)),
-        rescaled("x"),
-        shifted("x"),
-        shuffled(*data, follows=(True, True, True, False)),
-    ]
-    return Use(
-        "smooth_counts CountSmooth",
-        partial(smooth_counts, method=method),
-        data,
-        lambda fit: (fit.mean, *fit.band(), fit.nugget),
-        changes,
-        RTOL,
-        f"counts, {method}",
-    )
-
-
-test_properties = properties(
-    effects("normal", data={"weights": exposure}),
-    effects("estimated errors", data={"df": df}, mixture="uniform"),
-    effects("t", mixture="uniform", likelihood="t", df=5),
-    effects(
-        "estimated mode",
-        [shifted("x", moves=(1, 0, 0, 0))],
-        mixture="halfuniform",
-        mode="estimate",
-    ),
-    rates("identity"),
-    rates("log"),
-    series("blend", {}),
-    series("blend, known noise", {"sd": se}),
-    series("blend, gaps", {"y": np.where(places // 5 == 4, np.nan, y)}),
-    series("classic", {}, method="smash"),
-    counted("vst", exposure),
-    counted("smash", exposure),
-    counted("splitting", exposure),
-    counted("anscombe", np.ones(60)),
-    counted("id0k", np.ones(60)),
-)
+test_properties = properties(CALLS)
 
 
 @pytest.mark.parametrize(

@@ -65,11 +65,11 @@ def test_effects_are_covered_and_signs_are_right():
         rows.append(
             rate(method, f"{name}: wrong signs at s-value < 0.05", "size", 0.05, wrong)
         )
-    record("shrinkage/calibration/effects", rows)
     assert all(
         r["rate"] > 0.9 if r["measure"] == "coverage" else r["rate"] < 0.055
         for r in rows
     )
+    record("shrinkage/calibration/effects", rows)
 
 
 def test_groups_of_unequal_size():
@@ -89,8 +89,8 @@ def test_groups_of_unequal_size():
         rate(method, f"3,000 {setting}", "coverage", 0.95, covered),
         rate(method, f"{setting}: wrong signs at s-value < 0.05", "size", 0.05, wrong),
     ]
-    record("shrinkage/calibration/groups", rows)
     assert np.mean(covered) > 0.94 and np.mean(wrong) < 0.055
+    record("shrinkage/calibration/groups", rows)
 
 
 def test_rates_are_covered():
@@ -108,8 +108,8 @@ def test_rates_are_covered():
             covered.append(coverage(fit.interval(), rates))
         setting = f"1,000 {name}, {link} link"
         rows.append(rate("ash_poisson", setting, "coverage", 0.95, covered))
-    record("shrinkage/calibration/rates", rows)
     assert min(row["rate"] for row in rows) > 0.9
+    record("shrinkage/calibration/rates", rows)
 
 
 def test_gaussian_bands_with_gaps_and_for_the_classic_recipe():
@@ -130,8 +130,8 @@ def test_gaussian_bands_with_gaps_and_for_the_classic_recipe():
         for key, fit in fits.items():
             covered.setdefault(key, []).append(coverage(fit.band(), truth))
     rows = [rate(*key, "coverage", 0.95, shares) for key, shares in covered.items()]
-    record("shrinkage/calibration/gaussian_other", rows)
     assert rows[0]["rate"] > 0.9
+    record("shrinkage/calibration/gaussian_other", rows)
 
 
 def test_the_blend_beats_the_classic_recipe():
@@ -156,8 +156,12 @@ def test_the_blend_beats_the_classic_recipe():
                 "coverage": covered,
             }
         )
-    record("shrinkage/gaussian", rows)
     groups = pd.DataFrame(rows).groupby("noise")
+    assert (
+        groups.ratio.agg(geometric_mean).max() < 0.85
+        and groups.coverage.mean().min() > 0.9
+    )
+    record("shrinkage/gaussian", rows)
     record(
         "shrinkage/calibration/gaussian",
         [
@@ -170,10 +174,6 @@ def test_the_blend_beats_the_classic_recipe():
             )
             for noise, g in groups
         ],
-    )
-    assert (
-        groups.ratio.agg(geometric_mean).max() < 0.85
-        and groups.coverage.mean().min() > 0.9
     )
 
 
@@ -204,7 +204,11 @@ def test_the_default_beats_the_best_of_nine_in_other_settings():
                 "coverage": np.mean([coverage(fit.band(), truth) for fit in fits]),
             }
         )
-    record("shrinkage/counts", table := pd.DataFrame(rows))
+    table = pd.DataFrame(rows)
+    assert len(table) >= 40 and geometric_mean(table["ratio, reflected"]) <= 0.6
+    assert geometric_mean(table.ratio) <= 0.6
+    assert table.coverage.mean() >= 0.9
+    record("shrinkage/counts", table)
     record(
         "shrinkage/calibration/counts",
         [
@@ -218,9 +222,6 @@ def test_the_default_beats_the_best_of_nine_in_other_settings():
             for sigma, g in table.groupby("nugget")
         ],
     )
-    assert len(table) >= 40 and geometric_mean(table["ratio, reflected"]) <= 0.6
-    assert geometric_mean(table.ratio) <= 0.6
-    assert table.coverage.mean() >= 0.9
 
 
 def test_bands_hold_with_exposures_and_gaps():
@@ -249,8 +250,8 @@ def test_bands_hold_with_exposures_and_gaps():
                 )
             )
         rows.append(rate(f"smooth_counts, {method}", design, "coverage", 0.95, covered))
-    record("shrinkage/calibration/exposures", rows)
     assert min(row["rate"] for row in rows) >= 0.9
+    record("shrinkage/calibration/exposures", rows)
 
 
 def test_poisson_counts_are_rarely_given_a_nugget():
@@ -267,8 +268,8 @@ def test_poisson_counts_are_rarely_given_a_nugget():
                 found,
             )
         )
-    record("shrinkage/calibration/nugget", rows)
     assert max(row["rate"] for row in rows) < 0.05
+    record("shrinkage/calibration/nugget", rows)
 
 
 @pytest.mark.filterwarnings("ignore:The mean curve implies")
@@ -310,8 +311,9 @@ def test_a_gamma_nugget_of_the_same_variance():
                 **dict(zip(names, np.mean(runs, axis=0))),
             }
         )
-    record("shrinkage/gamma", table := pd.DataFrame(rows))
+    table = pd.DataFrame(rows)
     moderate = table[table.nugget <= 0.5]
     assert (
         np.abs(moderate[["median / truth", "mean / truth"]] - 1).max(axis=None) < 0.06
     )
+    record("shrinkage/gamma", table)

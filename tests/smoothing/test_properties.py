@@ -1,57 +1,10 @@
-from functools import partial
-
-import numpy as np
 import pytest
 
-from statnb.smoothing import local_polynomial
 from tests.processes import assert_stops_on_ctrl_c, run_capped
-from tests.properties import Use, properties, rescaled, shifted, shuffled
+from tests.properties import properties
+from tests.smoothing.calls import CALLS
 
-rng = np.random.default_rng(0)
-x = rng.integers(0, 200, (70, 2)).astype(float)
-y = np.round(50 + 30 * np.sin(x[:, 0] / 25) + x[:, 1] / 5 + rng.normal(0, 4, 70))
-weights = rng.integers(1, 4, 70).astype(float)
-
-
-def curve_and_band(fit):
-    table = fit.summary()
-    return fit.fitted, fit.bandwidth, table.high - table.low
-
-
-def changes(width_in_x):
-    return [
-        rescaled("y", powers=(1, 0, 1)),
-        rescaled("x", powers=(0, 1, width_in_x)),
-        shifted("x"),
-        shifted("y", moves=(1, 0, 0)),
-    ]
-
-
-def use(label, data, width_in_x=0, **options):
-    call = partial(local_polynomial, **options)
-    order = shuffled(*data, follows=(True, False, False))
-    # The search for a bandwidth stops at a relative step of 1e-4.
-    return Use(
-        "local_polynomial",
-        call,
-        data,
-        curve_and_band,
-        [*changes(width_in_x), order],
-        1e-3,
-        label,
-    )
-
-
-line = {"x": x[:, 0].copy(), "y": y}
-test_properties = properties(
-    use("curve", line | {"weights": weights}),
-    use("slope", line, width_in_x=-1, derivative=1),
-    use("compact kernel", line, kernel="epanechnikov"),
-    use("plug-in", line, bandwidth="plugin"),
-    use("neighbours", line, bandwidth="neighbours"),
-    use("local", line, bandwidth="local"),
-    use("surface", {"x": x, "y": y}),
-)
+test_properties = properties(CALLS)
 
 
 @pytest.mark.slow

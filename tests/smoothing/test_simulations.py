@@ -81,7 +81,6 @@ def test_selectors_come_close_to_the_best_bandwidth():
         for curve in CURVES
         for rule, ratio in zip(rules, error_ratios(curve, errors, derivative, rules))
     ]
-    record("smoothing/selectors", rows)
     ratios = pd.DataFrame(rows).pivot(
         index=["task", "rule"], columns="curve", values="ratio"
     )
@@ -90,6 +89,7 @@ def test_selectors_come_close_to_the_best_bandwidth():
     # A slope has no stated limit, but its rule must improve on the curve's bandwidth.
     gains = ratios.loc["slope", "cv"] / ratios.loc["slope", "auto"]
     assert gains.min() > 0.9 and gains.mean() > 1.3
+    record("smoothing/selectors", rows)
 
 
 BAND_SETTINGS = [
@@ -133,8 +133,8 @@ def test_bands_cover(number):
         rate("simultaneous band", setting, "coverage", 0.95, whole),
         rate("pointwise band", setting, "coverage", 0.95, each),
     ]
-    record(f"smoothing/calibration/bands_{number:02}", rows)
     assert min(row["rate"] for row in rows) >= 0.92
+    record(f"smoothing/calibration/bands_{number:02}", rows)
 
 
 def covered(fit, curve, at):
@@ -142,7 +142,7 @@ def covered(fit, curve, at):
     return ((low <= CURVES[curve](at)) & (CURVES[curve](at) <= high)).all()
 
 
-def test_where_the_data_cannot_support_a_band():
+def test_where_the_data_cannot_support_a_band(known_miss):
     """The limits that the chapters state, and the nearby cases that must still hold."""
     rng, sound, limits = np.random.default_rng(30), [], []
 
@@ -175,10 +175,15 @@ def test_where_the_data_cannot_support_a_band():
         bulk.append(covered(fit, "dip", np.linspace(x[0], x[-30], 100)))
     limits.append(row("a dip in the thin tail of 300 lognormal x", whole))
     sound.append(row("the same, over the first nine tenths of the x", bulk))
+    assert np.mean(whole) > 0.5
+    assert min(r["rate"] for r in sound) >= 0.92
     record(
         "smoothing/calibration/limits", [r for pair in zip(limits, sound) for r in pair]
     )
-    assert min(r["rate"] for r in sound) >= 0.92
+    known_miss(
+        "short correlated series and thin tails are undercovered",
+        *(r["rate"] >= 0.95 for r in limits),
+    )
 
 
 def test_bands_cover_a_surface():
@@ -194,8 +199,8 @@ def test_bands_cover_a_surface():
         low, high = local_polynomial(x, surface(x) + rng.normal(0, 0.3, 300)).band(at)
         outcomes.append(((low <= surface(at)) & (surface(at) <= high)).all())
     row = rate("simultaneous band", "a surface, 300 points", "coverage", 0.95, outcomes)
-    record("smoothing/calibration/bands_surface", [row])
     assert row["rate"] >= 0.92
+    record("smoothing/calibration/bands_surface", [row])
 
 
 def test_correlation_is_found_when_it_is_there_and_seldom_otherwise():
@@ -220,6 +225,6 @@ def test_correlation_is_found_when_it_is_there_and_seldom_otherwise():
     found = [local_polynomial(short, y).autocorrelation > 0 for y in samples]
     setting = "six curves, 60 points, normal errors"
     rows.append(rate("check for correlated errors", setting, "size", None, found))
-    record("smoothing/calibration/correlation", rows)
     assert rows[3]["rate"] < 0.2
     assert max(rows[0]["rate"], rows[1]["rate"]) <= 0.05 and rows[2]["rate"] >= 0.95
+    record("smoothing/calibration/correlation", rows)

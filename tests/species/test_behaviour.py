@@ -22,7 +22,7 @@ from statnb.species import (
 )
 from statnb.species.families import _log_stirling
 from statnb.species.priors import MODELS
-from tests.contract import AWKWARD_LABEL, Entry, contract
+from tests.containers import AWKWARD_LABEL
 
 COUNTS = np.array([[9, 4, 2, 1, 1, 0, 0, 1], [3, 0, 1, 0, 0, 6, 1, 2]])
 TABLE = pd.DataFrame(COUNTS, ["heath", "wood"], list("abcdefgh"))
@@ -34,26 +34,6 @@ GRADIENT = np.c_[np.kron([[1, 0], [1, 1], [0, 1]], [3, 2, 1] * 12), [1, 0, 0]]
 
 def quick(counts):
     return fit(counts, model="hdp", rng=0)
-
-
-test_contract = contract(
-    Entry("fit", quick, {"counts": COUNTS}),
-    Entry(
-        "predict",
-        lambda counts: quick(counts).predict(20, draws=50, rng=0),
-        {"counts": COUNTS},
-    ),
-    Entry("fit_pitman_yor", species.fit_pitman_yor, {"counts": COUNTS[0]}),
-    Entry("observed_ties", species.observed_ties, {"counts": COUNTS}),
-    Entry(
-        "replay",
-        lambda streams: replay(
-            streams, policy="good_turing", initial=2, steps=6, rng=0
-        ),
-        {"streams": COUNTS},
-        are_labels=True,
-    ),
-)
 
 
 def test_a_replay_shows_itself():

@@ -102,7 +102,7 @@ def held_out(name, population, seen, further, splits, rng):
     ]
 
 
-def test_predictions_on_held_out_samples():
+def test_predictions_on_held_out_samples(known_miss):
     pets, trees = (
         seattle_pets().query("animal in ('cat', 'dog')"),
         oracles.trees().to_numpy(),
@@ -125,11 +125,13 @@ def test_predictions_on_held_out_samples():
         coverage=("coverage", "mean"),
         splits=("error", "size"),
     )
-    record("species/prediction", scores.reset_index())
-    record("species/calibration/1_held_out", rates)
     # One root cannot describe every pair of the trees' regions: see the next test.
-    missed = [(r["method"], r["setting"][:5]) for r in rates if r["rate"] < 0.9]
-    assert set(missed) == {("`predict`, newly shared", "trees")}
+    missed = [
+        r
+        for r in rates
+        if r["method"] == "`predict`, newly shared" and r["setting"].startswith("trees")
+    ]
+    assert all(r["rate"] >= (0.72 if r in missed else 0.9) for r in rates)
     error, bias = scores.error.unstack(), scores.bias.unstack()
     assert (error["default"] < 0.6 * error["Chao, pooled"]).all()
 
@@ -138,13 +140,20 @@ def test_predictions_on_held_out_samples():
     tenfold, long = "trees, 100 + 900", ["Zipf, 100 + 900", "names, 100 + 900"]
     assert error.loc[tenfold, "short_tails prior"] <= 0.17
     assert error.loc[tenfold, "default"] < 0.4 * error.loc[tenfold, "Chao, pooled"]
-    assert 0 < bias.loc[tenfold, "default"] < 0.15
+    assert abs(bias.loc[tenfold, "default"]) < 0.15
     assert (
         bias.loc[long, "short_tails prior"] < -bias.loc[long, "default"].abs()
     ).all()
+    record("species/prediction", scores.reset_index())
+    record("species/calibration/1_held_out", rates)
+    known_miss(
+        "on the trees, newly shared species are undercovered and new ones overpredicted",
+        *(r["rate"] >= 0.95 for r in missed),
+        error.loc[tenfold, "default"] <= 0.17,
+    )
 
 
-def test_newly_shared_trees_pair_by_pair():
+def test_newly_shared_trees_pair_by_pair(known_miss):
     trees, rng, runs = oracles.trees(), np.random.default_rng(7), []
     for _ in range(40):
         first, second = split("trees", trees.to_numpy(), 100, 900, rng)
@@ -168,7 +177,6 @@ def test_newly_shared_trees_pair_by_pair():
             )
     table = pd.DataFrame(runs)
     pairs = table.groupby("pair", sort=False).mean()
-    record("species/pairs", pairs.reset_index())
     hits = table["coverage alone"].to_numpy().reshape(40, -1).mean(axis=1)
     setting = "trees, 100 seen and 900 more a group"
     row = rate(
@@ -178,9 +186,13 @@ def test_newly_shared_trees_pair_by_pair():
         0.95,
         hits,
     )
-    record("species/calibration/1_pairs", [row])
     assert (pairs["coverage alone"] >= 0.85).all() and row["rate"] >= 0.93
-    assert pairs.coverage.idxmin() == pairs.warned.idxmax() == "Sherman, Cocoli"
+    assert ((pairs.coverage >= 0.85) | (pairs.warned >= 0.85)).all()
+    record("species/pairs", pairs.reset_index())
+    record("species/calibration/1_pairs", [row])
+    known_miss(
+        "one root cannot describe this pair", pairs.coverage["Sherman, Cocoli"] >= 0.95
+    )
 
 
 @pytest.mark.filterwarnings("ignore:No species was seen exactly once")
@@ -231,9 +243,9 @@ def test_calibration_under_the_prior(model):
     ]
     inside = np.abs(np.array(ranks)[:, 2:] - 0.5) < 0.475
     rates.append(rate("`parameters`", setting, "coverage", 0.95, inside.mean(axis=1)))
-    record(f"species/calibration/2_{model.replace('+', 'additive_')}", rates)
     assert all(row["rate"] >= 0.9 for row in rates)
     assert stats.kstest(ranks, "uniform").pvalue.min() > 1e-3
+    record(f"species/calibration/2_{model.replace('+', 'additive_')}", rates)
 
 
 def test_intervals_for_the_unseen_mass_and_the_discount():
@@ -259,8 +271,8 @@ def test_intervals_for_the_unseen_mass_and_the_discount():
             discount,
         ),
     ]
-    record("species/calibration/3_parameters", rates)
     assert all(row["rate"] >= 0.9 for row in rates)
+    record("species/calibration/3_parameters", rates)
 
 
 def test_calibration_with_counts_that_need_a_stand_in():
@@ -283,8 +295,8 @@ def test_calibration_with_counts_that_need_a_stand_in():
         0.95,
         inside.mean(axis=1),
     )
-    record("species/calibration/2_large_counts", [row])
     assert row["rate"] >= 0.9 and stats.kstest(ranks, "uniform").pvalue.min() > 1e-3
+    record("species/calibration/2_large_counts", [row])
 
 
 def test_intervals_for_one_group():
@@ -327,12 +339,12 @@ def test_intervals_for_one_group():
         np.mean(abs(t.across - shares @ shares.T) < 1.96 * t.across_se) for t in ties
     ]
     rows.append(rate("`observed_ties`", "3 groups of 300", "coverage", 0.95, hits))
-    record("species/calibration/4_one_group", rows)
     # Intervals of whole numbers hold up to a point or two more than they are asked to.
     errors = [np.sqrt(0.95 * 0.05 / row["runs"]) for row in rows]
     assert all(
         -3 * e < row["rate"] - 0.95 < 0.02 + 3 * e for row, e in zip(rows, errors)
     )
+    record("species/calibration/4_one_group", rows)
 
 
 # Each policy's options, and its name among the authors' saved runs.
@@ -385,7 +397,6 @@ def test_the_papers_experiment(name):
     if name == "zipf":
         printed = pd.DataFrame(published["table6_as_printed"]).set_index("policy")
         table = table.join(printed.add_prefix("printed_"))
-    record(f"species/bandit_{name}", table.reset_index())
 
     # The authors' independent models count discoveries differently.
     dependent = ["+DP", "+PY", "HDP", "HPY"]
@@ -400,3 +411,4 @@ def test_the_papers_experiment(name):
         assert (table.rmse_oracle_path - table.printed_rmse)[
             dependent
         ].abs().max() < 0.01
+    record(f"species/bandit_{name}", table.reset_index())

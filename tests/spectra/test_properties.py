@@ -1,54 +1,12 @@
-from functools import partial
-
 import numpy as np
 import pytest
 
 from statnb import spectra
 from tests.processes import assert_stops_on_ctrl_c, run_capped
-from tests.properties import Use, properties, rescaled
+from tests.properties import properties
+from tests.spectra.calls import CALLS, A
 
-rng = np.random.default_rng(0)
-half = rng.integers(-5, 6, (12, 12)).astype(float)
-A, v = half + half.T, rng.integers(1, 9, 12).astype(float)
-
-
-def atoms(measure):
-    return measure.nodes, measure.weights, measure.density(measure.nodes)
-
-
-def drawn(name, answer=np.asarray):
-    def call(beta):
-        return getattr(spectra, name)(6, beta=np.sum(beta), rng=0)
-
-    return Use(name, call, {"beta": np.array([2.0])}, answer)
-
-
-test_properties = properties(
-    Use(
-        "spectral_measure SpectralMeasure",
-        spectra.spectral_measure,
-        {"A": A, "v": v},
-        atoms,
-        [rescaled("A", powers=(1, 0, -1)), rescaled("v")],
-    ),
-    Use(
-        "eigenvalue_density",
-        partial(spectra.eigenvalue_density, steps=5),
-        {"A": A},
-        atoms,
-        [rescaled("A", powers=(1, 0, -1))],
-    ),
-    Use("semicircle_stieltjes", spectra.semicircle_stieltjes, {"z": v - 4}, np.abs),
-    Use(
-        "semicircle",
-        lambda x: spectra.semicircle().cdf(np.nan_to_num(np.array(x, float))),
-        {"x": v - 4},
-    ),
-    Use("wigner", lambda n: spectra.wigner(np.sum(n), rng=0), {"n": np.array([4.0])}),
-    drawn("tridiagonal_model", lambda matrix: matrix.toarray()),
-    drawn("wigner_eigenvalues"),
-    drawn("wigner_measure", atoms),
-)
+test_properties = properties(CALLS)
 
 
 def test_a_complex_measure_is_exact_after_n_steps():

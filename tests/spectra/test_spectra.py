@@ -18,19 +18,10 @@ from statnb.spectra import (
 )
 from statnb.spectra.lanczos import leading_eigenpairs
 from statnb.spectra.operators import Matrix
-from tests.contract import Entry, contract
 from tests.support import reference
 
 *MEASURES, LAW = reference("spectra/random_matrices.json")["cases"]
 W, V = wigner(30, rng=0), np.arange(30.0)
-
-test_contract = contract(
-    Entry(
-        "spectral_measure",
-        lambda A, v: spectral_measure(A, v, steps=8),
-        {"A": W, "v": V},
-    )
-)
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.coo_matrix, aslinearoperator])

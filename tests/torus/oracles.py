@@ -1,9 +1,6 @@
-"""Slow, independent routes to the same numbers, and models to test on."""
+"""Slow, independent routes to the same numbers."""
 
 import mpmath as mp
-import numpy as np
-
-from statnb.torus import Circula, CirculaDistribution, Mixture, VonMises
 
 
 def log_c_by_residues(u, rho, q):
@@ -37,24 +34,3 @@ def log_c_by_bessel(u, rho, q):
         )
         below = mp.fprod(mp.besseli(0, kappa[r]) for r in rho)
         return float(mp.log(mp.besseli(0, length) / below))
-
-
-def distribution(mu, kappa, rho, q, binding="wrapped_cauchy", **options):
-    return CirculaDistribution(
-        list(map(VonMises, mu, kappa)), Circula(rho, q, binding), **options
-    )
-
-
-def random_mixture(weights, d, rng, binding="wrapped_cauchy", **options):
-    parts = [
-        distribution(
-            rng.uniform(-np.pi, np.pi, d),
-            rng.uniform(5, 25, d),
-            rng.uniform(0.5, 0.9, d),
-            rng.choice([-1, 1], d),
-            binding,
-            **options,
-        )
-        for _ in weights
-    ]
-    return Mixture(weights, parts)

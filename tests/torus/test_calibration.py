@@ -13,7 +13,7 @@ from statnb.torus import (
 )
 from statnb.torus.angles import wrap
 from tests.support import outside_data, rate, record
-from tests.torus.oracles import distribution, random_mixture
+from tests.torus.models import distribution, random_mixture
 
 pytestmark = pytest.mark.slow
 
@@ -59,6 +59,8 @@ def test_coverage_and_efficiency():
         rows.append(rate("fit_circula, ml", setting, "coverage", 0.95, shares))
 
     ratios = {m: (errors[m] / errors["ml"]).mean(axis=0) for m in ("ifm", "ifm_ml")}
+    assert all(0.925 <= row["rate"] <= 0.97 for row in rows)
+    assert np.min(list(ratios.values())) > 1
     record("torus/calibration/intervals", rows)
     record(
         "torus/efficiency",
@@ -67,8 +69,6 @@ def test_coverage_and_efficiency():
             for m, r in ratios.items()
         ],
     )
-    assert all(0.925 <= row["rate"] <= 0.97 for row in rows)
-    assert np.min(list(ratios.values())) > 1
 
 
 def as_array(mixture):
@@ -132,11 +132,11 @@ def test_coverage_in_mixtures():
                 shares[:, 1:].mean(axis=1),
             )
         )
-    record("torus/calibration/mixtures", rows)
     assert all(abs(row["rate"] - 0.95) < 0.01 + 3 * row["error"] for row in rows)
+    record("torus/calibration/mixtures", rows)
 
 
-def test_coverage_when_three_components_cannot_describe_real_residues():
+def test_coverage_when_three_components_cannot_describe_real_residues(known_miss):
     table = pd.read_csv(
         outside_data("data/torus/torsions.csv.gz"), dtype={"pdb": str, "icode": str}
     )
@@ -147,8 +147,9 @@ def test_coverage_when_three_components_cannot_describe_real_residues():
     target = fit_mixture(valine, 3, tolerance=1e-7, n_starts=3).model
     fits = (fit_mixture(rng.choice(valine, 2000), 3, n_starts=3) for _ in range(150))
     shares = np.array([mixture_coverage(fit, target) for fit in fits]).mean(axis=0)
+    assert shares[0] > 0.9 and shares.min() > 0.8
     record("torus/valine", [dict(zip(["weight", "mu", "kappa", "rho"], shares))])
-    assert shares[0] > 0.9 > shares[3]  # As the chapter warns.
+    known_miss("mu, kappa and rho are undercovered", *(shares[1:] >= 0.95))
 
 
 def test_size_and_power_of_the_independence_test():
@@ -173,11 +174,11 @@ def test_size_and_power_of_the_independence_test():
         ]
         measure = ("power", None) if rho else ("size", 0.05)
         rows.append(rate("independence_test", setting, *measure, rejected))
-    record("torus/calibration/independence", rows)
     assert (
         all(abs(row["rate"] - 0.05) < 0.015 for row in rows[:2])
         and rows[2]["rate"] > 0.8
     )
+    record("torus/calibration/independence", rows)
 
 
 def test_the_search_recovers_four_components():
@@ -198,6 +199,6 @@ def test_the_search_recovers_four_components():
                 "median": np.median(found),
             }
         )
-    record("torus/recovery", rows)
     assert all(row["median"] == 4 and row["too few"] <= 1 for row in rows[:3])
     assert rows[1]["four"] >= 27 and rows[3]["median"] > 12
+    record("torus/recovery", rows)

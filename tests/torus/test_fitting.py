@@ -25,29 +25,12 @@ from statnb.torus import (
     residue_angles,
 )
 from statnb.torus.descent import message_length
-from tests.contract import Entry, contract
 from tests.support import outside_data, reference
-from tests.torus.oracles import distribution, random_mixture
+from tests.torus.models import distribution, random_mixture
 
 ONE = distribution([3, -1, 0.5], [2, 10, 40], [0.9, 0.8, 0.7], [1, -1, 1])
 THREE = random_mixture([0.5, 0.3, 0.2], 3, np.random.default_rng(1))
 X, Y = ONE.sample(300, rng=0), THREE.sample(900, rng=0)
-
-test_contract = contract(
-    Entry(
-        "fit_circula",
-        fit_circula,
-        {"x": X, "weights": 1.0 + np.arange(300) % 2},
-        ("x",),
-    ),
-    Entry("fit_mixture", lambda x: fit_mixture(x, 3), {"x": Y}, ("x",)),
-    Entry(
-        "independence_test",
-        lambda x: independence_test(x, n_permutations=20, rng=0),
-        {"x": X},
-        ("x",),
-    ),
-)
 
 
 @pytest.mark.parametrize(

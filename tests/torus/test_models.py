@@ -11,12 +11,8 @@ from scipy import stats
 from statnb.torus import Circula, CirculaDistribution, Mixture, VonMises, WrappedCauchy
 from statnb.torus.bindings import log_circula
 from tests.support import ROOT, reference
-from tests.torus.oracles import (
-    distribution,
-    log_c_by_bessel,
-    log_c_by_residues,
-    random_mixture,
-)
+from tests.torus.models import distribution, random_mixture
+from tests.torus.oracles import log_c_by_bessel, log_c_by_residues
 
 CASES = reference("torus/densities.json")
 BINDINGS = ["wrapped_cauchy", "von_mises"]

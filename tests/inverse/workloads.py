@@ -1,6 +1,7 @@
+"""Data of any size, and the jobs that the survey times on them."""
+
 import numpy as np
 
-from benchmarks.survey import Call
 from statnb.inverse import (
     Grid,
     MaternPrior,
@@ -52,27 +53,3 @@ def regression(n):
 
 def ridge(G, y):
     return solved(G=G, y=y, prior_cov=1, noise_sd=1)
-
-
-CALLS = [
-    Call(
-        "posterior Posterior point_samples",
-        survey,
-        kriged,
-        30,
-        10_000,
-        "data",
-        "2,500 nodes",
-    ),
-    Call(
-        "Grid MaternPrior blur",
-        lambda n: survey(300) | {"nodes": n},
-        deblurred,
-        400,
-        60_000,
-        "nodes",
-        "a posterior from 300 data",
-    ),
-    Call("posterior", regression, ridge, 30, 50_000, "data", "100 unknowns"),
-    Call("maximize_evidence EvidenceFit", survey, tuned, 30, 500, "data"),
-]

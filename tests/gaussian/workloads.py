@@ -1,8 +1,9 @@
+"""Data of any size, and the jobs that the survey times on them."""
+
 from functools import partial
 
 import numpy as np
 
-from benchmarks.survey import Call
 from statnb import gaussian
 from statnb.gaussian import Gaussian, pairwise
 
@@ -19,24 +20,13 @@ def rows(n):
 
 
 def of_pairs(name, **options):
-    return Call(
-        name, clouds, partial(getattr(gaussian, name), **options), 1, 20_000, "pairs"
-    )
+    call = partial(getattr(gaussian, name), **options)
+    return {"data": clouds, "small": 1, "large": 20_000, "unit": "pairs", "call": call}
 
 
 def of_lists(metric, large):
     def call(p, q):
         return pairwise(p, q, metric=metric)
 
-    return Call("pairwise", clouds, call, 10, large, "Gaussians a side", metric)
-
-
-CALLS = [
-    Call("Gaussian", rows, Gaussian.from_samples, 50, 500_000, label="from samples"),
-    *map(of_pairs, ["wkl", "w2", "kl", "hellinger", "bhattacharyya"]),
-    of_pairs("renyi", alpha=0.8),
-    of_pairs("amari", alpha=0.3),
-    of_lists("wkl", 700),
-    of_lists("kl", 3000),
-    of_lists("hellinger", 300),
-]
+    sizes = {"small": 10, "large": large, "unit": "Gaussians a side"}
+    return {"data": clouds, **sizes, "label": metric, "call": call}

@@ -1,8 +1,9 @@
+"""Data of any size, and the jobs that the survey times on them."""
+
 from functools import partial
 
 import numpy as np
 
-from benchmarks.survey import Call
 from statnb import curves
 
 
@@ -31,19 +32,4 @@ def images(pixels):
 
 
 many, long = partial(walks, points=96), partial(walks, 20)
-slope = partial(curves.mean_function, derivative=1)
 covariance = partial(curves.covariance_derivatives, bandwidth=3)
-
-CALLS = [
-    Call("mean_function", many, curves.mean_function, 10, 30_000, "curves"),
-    Call("mean_function", long, slope, 50, 10_000, "points", "a slope"),
-    Call(
-        "mean_function", images, curves.mean_function, 400, 40_000, "pixels", "images"
-    ),
-    Call("mean_difference", two_groups, curves.mean_difference, 20, 30_000, "curves"),
-    Call("roughness_test", long, curves.roughness_test, 50, 50_000, "points"),
-    Call("covariance_derivatives", many, covariance, 10, 30_000, "curves"),
-    Call(
-        "covariance_derivatives", long, covariance, 100, 2_000, "points", "long curves"
-    ),
-]

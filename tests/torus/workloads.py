@@ -1,9 +1,10 @@
+"""Data of any size, and the jobs that the survey times on them."""
+
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.survey import Call
 from statnb import torus
 
 PARTS = [
@@ -64,54 +65,3 @@ def plots(x):
 
 
 one_cluster = partial(clusters, count=1)
-
-CALLS = [
-    Call("fit_mixture", clusters, torus.fit_mixture, 200, 10_000),
-    Call(
-        "fit_mixture",
-        clusters,
-        partial(torus.fit_mixture, n_components=8),
-        200,
-        200_000,
-        label="8 components",
-    ),
-    Call("fit_circula", one_cluster, torus.fit_circula, 100, 100_000),
-    Call("independence_test", clusters, torus.independence_test, 100, 20_000),
-    Call(
-        "js_correlation rank_one RankOne",
-        one_cluster,
-        lambda x: torus.rank_one(torus.js_correlation(x)),
-        100,
-        500_000,
-    ),
-    Call("VonMises WrappedCauchy", one_cluster, one_angle, 100, 500_000),
-    Call(
-        "Mixture CirculaDistribution Circula Conditional",
-        clusters,
-        use_mixture,
-        100,
-        500_000,
-    ),
-    Call(
-        "read_torsions",
-        files,
-        lambda paths: list(map(torus.read_torsions, paths)),
-        1,
-        200,
-        "files",
-    ),
-    Call(
-        "residue_angles pair_angles fold_chi torsion_periods",
-        residues,
-        select,
-        100,
-        1_000_000,
-    ),
-    Call(
-        "plot_ramachandran plot_components plot_pair_grid plot_length_map",
-        clusters,
-        plots,
-        100,
-        100_000,
-    ),
-]

@@ -1,9 +1,10 @@
+"""Data of any size, and the jobs that the survey times on them."""
+
 from functools import partial
 
 import numpy as np
 
-from benchmarks.survey import Call
-from statnb.shrinkage import ash, ash_poisson, smooth_counts, smooth_gaussian
+from statnb.shrinkage import ash
 
 
 def effects(n):
@@ -42,20 +43,3 @@ def with_intervals(shrink):
 
 
 skewed = partial(ash, df=6, mixture="halfuniform", mode="estimate")
-
-CALLS = [
-    Call("ash ShrunkenEffects", effects, ash, 100, 500_000),
-    Call("ash", effects, with_intervals(ash), 100, 200_000, label="with intervals"),
-    Call("ash", effects, skewed, 100, 10_000, label="skewed, with df and a mode"),
-    Call("ash_poisson ShrunkenRates", rates, ash_poisson, 100, 20_000),
-    Call(
-        "ash_poisson",
-        rates,
-        with_intervals(ash_poisson),
-        100,
-        20_000,
-        label="with intervals",
-    ),
-    Call("smooth_gaussian GaussianSmooth", series, smooth_gaussian, 100, 50_000),
-    Call("smooth_counts CountSmooth", counts, smooth_counts, 100, 50_000),
-]

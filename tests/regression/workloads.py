@@ -1,9 +1,10 @@
+"""Data of any size, and the jobs that the survey times on them."""
+
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.survey import Call
 from statnb import regression as r
 
 
@@ -46,24 +47,3 @@ def use_the_law(q):
 
 
 by_formula = partial(r.ols, "sold ~ shop * price")
-
-CALLS = [
-    Call("ols", linear, r.ols, 50, 1_000_000),
-    Call("ols", sales, by_formula, 100, 500_000, label="a formula"),
-    Call("stepwise", linear, r.stepwise, 50, 1_000_000),
-    Call("stepwise", partial(linear, 2000), r.stepwise, 5, 300, "columns", "wide"),
-    Call("best_subset", partial(linear, columns=30), r.best_subset, 100, 300_000),
-    Call("poisson", partial(counts, shape=1e9), r.poisson, 50, 1_000_000),
-    Call("negative_binomial", counts, r.negative_binomial, 50, 1_000_000),
-    Call(
-        "negative_binomial",
-        lambda m: counts(40, (m,)),
-        r.negative_binomial,
-        10,
-        20_000,
-        "responses",
-        "many responses",
-    ),
-    Call("correlation", pairs, r.correlation, 20, 2_000_000),
-    Call("NegativeBinomial", levels, use_the_law, 10, 100_000, "values"),
-]

@@ -1,8 +1,7 @@
-from functools import partial
+"""Data of any size, and the jobs that the survey times on them."""
 
 import numpy as np
 
-from benchmarks.survey import Call
 from statnb import species
 
 DP, PY = species.Dirichlet(5.0), species.PitmanYor(5.0, 0.3)
@@ -74,38 +73,3 @@ FAMILIES = (
     "Independent Hierarchical Nested Additive "
     "HiddenHierarchical CommonAtoms GMDirichlet GMStable"
 )
-CALLS = [
-    Call("fit", sites, species.fit, 200, 50_000, UNIT),
-    Call("fit", sites, partial(species.fit, model="hdp"), 200, 10**6, UNIT, "hdp"),
-    Call("fit", sites, partial(species.fit, model="+py"), 200, 10**6, UNIT, "+py"),
-    Call(
-        "fit",
-        lambda m: {"m": m},
-        predict,
-        200,
-        100_000,
-        "further draws",
-        "then predict",
-    ),
-    Call("fit_pitman_yor", words, species.fit_pitman_yor, 200, 10**7, UNIT),
-    Call("replay Bandit", streams, replay, 20, 500, "steps"),
-    Call("count_table", records, species.count_table, 200, 2_000_000, "records"),
-    Call("observed_ties", sites, species.observed_ties, 200, 10**7, UNIT),
-    Call(
-        "good_turing rarefaction chao good_toulmin Frequencies",
-        words,
-        baselines,
-        200,
-        10**7,
-        UNIT,
-    ),
-    Call(
-        "Dirichlet PitmanYor DirichletMultinomial Gnedin",
-        words,
-        one_group,
-        200,
-        10**7,
-        UNIT,
-    ),
-    Call(FAMILIES, lambda n: {"n": n}, many_groups, 200, 200_000, UNIT),
-]
