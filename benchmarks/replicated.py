@@ -4,8 +4,8 @@ import numpy as np
 
 from benchmarks.cases import Agreement, Case, Peer
 from statnb.replicated import GaussianKernels, fit
-from tests.replicated.settings import GRID, Setting, haunts, matched_error
 from tests.replicated.island import ISLAND, island_events
+from tests.replicated.settings import GRID, Setting, haunts, matched_error
 
 
 def in_time(n, p, sd, scale):

@@ -81,7 +81,8 @@ def keeps_labels_as_text(use):
 
 def refuses_bad_input_by_name(use):
     for name, array in use.direct.items():
-        named, is_label = rf"\b{name}\b", name in use.are_labels
+        named = rf"\b({name}|{use.passed_as.get(name, name)})\b"
+        is_label = name in use.are_labels
         allowed = {
             np.inf: is_label or name in use.infinite_ok,
             np.nan: name in use.missing_ok,
@@ -94,8 +95,9 @@ def refuses_bad_input_by_name(use):
         if not is_label:
             with pytest.raises(TypeError, match=named):
                 use.given(**{name: np.full(array.shape, "many")})
-        with pytest.raises(ValueError, match=named):
-            use.given(**{name: array[:0]})
+        if name not in use.empty_ok:
+            with pytest.raises(ValueError, match=named):
+                use.given(**{name: array[:0]})
         if use.sharing_rows_with(name):
             with pytest.raises(ValueError, match=named):
                 use.given(**{name: array[:-1]})

@@ -116,18 +116,29 @@ def puts_dates_in_order(use):
     count = len(use.arrays[use.dated[0]])
     dates = pd.date_range("2024-02-20", periods=count)
 
-    def summary(rows):
-        series = {
-            name: pd.Series(use.arrays[name], dates).iloc[rows] for name in use.dated
-        }
+    def by_index(rows):
+        series = {n: pd.Series(use.arrays[n], dates).iloc[rows] for n in use.dated}
         return use.call(**series).summary().sort_index()
 
+    def by_axis(rows):
+        arrays = {
+            n: a[rows] if n in use.dated else dates[rows] for n, a in use.arrays.items()
+        }
+        return use.call(**arrays).summary().sort_index()
+
     in_order, shuffled = np.arange(count), np.random.default_rng(0).permutation(count)
-    pd.testing.assert_frame_equal(
-        summary(shuffled), summary(in_order), check_freq=False
-    )
-    for rows in in_order, shuffled:
-        assert_refused("a date is absent", summary, rows[rows != count // 2])
+    for summary in (
+        [by_index, by_axis] if len(use.data) > len(use.dated) else [by_index]
+    ):
+        pd.testing.assert_frame_equal(
+            summary(shuffled), summary(in_order), check_freq=False
+        )
+        for rows in in_order, shuffled:
+            assert_refused(
+                f"a date is absent, {summary.__name__}",
+                summary,
+                rows[rows != count // 2],
+            )
 
 
 def rules_for(use):

@@ -53,13 +53,15 @@ class Call:
         Lists of `Change`. Each part must match to `rtol` times its largest value.
     label
         Tells several calls of one name apart.
-    missing_ok, infinite_ok, are_labels
-        The arguments that may hold NaN, may hold infinity, or only name things.
+    missing_ok, infinite_ok, empty_ok, are_labels
+        The arguments that may hold NaN, infinity or nothing, or that only name things.
+    passed_as
+        The other name under which an argument reaches the package, and may be refused.
     columns, on_new_data
         The tables that have the same columns, and `on_new_data(value, new)`, which gives
         the parts that each method makes of new rows with those columns.
     dated
-        The arguments that make a series, which must be evenly spaced.
+        The arguments that make a series, which must be evenly spaced. Any other is its axis.
     unpaired
         Arguments of one length are taken to share rows. Name each that does not, and why.
     indirect
@@ -75,7 +77,9 @@ class Call:
     label: str = ""
     missing_ok: Sequence[str] = ()
     infinite_ok: Sequence[str] = ()
+    empty_ok: Sequence[str] = ()
     are_labels: Sequence[str] = ()
+    passed_as: Mapping[str, str] = field(default_factory=dict)
     columns: Sequence[str] = ()
     on_new_data: Callable | None = None
     dated: Sequence[str] = ()

@@ -51,6 +51,7 @@ def fitted(model, data, label="", rtol=1e-4):
         rtol,
         label or f"fit {model.__name__}",
         are_labels=["components"],
+        empty_ok=["times"] if model is ev.Poisson else [],
     )
 
 

@@ -13,15 +13,10 @@ from tests.events.oracles import LAW, MODELS
 TIMES = np.array(MODELS["hawkes"].simulate((0, 400), rng=0).times).round(6)
 EXPECTED = ev.fit(ev.ExpHawkes, ev.Events(TIMES, (0, 400)))
 QUAKES = MODELS["etas"].simulate((0, 900), magnitudes=LAW, rng=3)
-MARKED = {"times": np.array(QUAKES.times), "magnitudes": np.array(QUAKES.magnitudes)}
 
 
 def hawkes(times):
     return ev.fit(ev.ExpHawkes, ev.Events(times, (0, 400)))
-
-
-def catalogue(times, magnitudes):
-    return ev.Events(times, (0, 900), magnitudes, m0=3)
 
 
 START = pd.Timestamp("2021-03-01")

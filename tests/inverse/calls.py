@@ -74,6 +74,7 @@ CALLS = [
             shifted("points", "origin"),
             shuffled("points", "y"),
         ],
+        passed_as={"points": "G"},
         unpaired=dict.fromkeys(lengths, "one value an axis"),
     )
     .timed(
@@ -105,6 +106,7 @@ CALLS = [
             shuffled("y", "points"),
         ],
         1e-3,
+        passed_as={"points": "G"},
     ).timed(big.survey, 30, 500, "data", call=big.tuned),
     Call("posterior", posterior, correlated, moments, label="correlated noise").timed(
         big.regression, 30, 50_000, "data", "100 unknowns", call=big.ridge

@@ -1,4 +1,4 @@
-"""The priors, the fitted scales, bad input and the shared contract."""
+"""The priors, the fitted scales and bad input."""
 
 from types import SimpleNamespace
 
@@ -27,10 +27,6 @@ SAMPLES = point_samples(60, LINE)
 READINGS = SAMPLES @ MaternPrior(60, 8, 3).sample(1, rng=1)[0] + np.random.default_rng(
     2
 ).normal(0, 0.5, 80)
-
-
-def fit_scales(G, y):
-    return maximize_evidence(G, y, prior_cov=np.eye(60), noise_sd=1)
 
 
 @pytest.mark.parametrize("nu", [0.3, 0.5, 1, 2.5, 7])

@@ -20,7 +20,7 @@ def atoms(measure):
 
 def drawn(name, answer=np.asarray):
     def call(beta):
-        return getattr(spectra, name)(6, beta=np.sum(beta), rng=0)
+        return getattr(spectra, name)(6, beta=np.array(beta).sum(), rng=0)
 
     return Call(name, call, {"beta": np.array([2.0])}, answer)
 
@@ -52,7 +52,9 @@ CALLS = [
         big.points, 10, 10**6, "points", call=lambda z: spectra.semicircle().cdf(z)
     ),
     Call(
-        "wigner", lambda n: spectra.wigner(np.sum(n), rng=0), {"n": np.array([4.0])}
+        "wigner",
+        lambda n: spectra.wigner(np.array(n).sum(), rng=0),
+        {"n": np.array([4.0])},
     ).timed(big.size, 50, 4000, call=spectra.wigner),
     drawn("tridiagonal_model", lambda matrix: matrix.toarray()).timed(
         big.size, 50, 3_000_000, call=spectra.tridiagonal_model

@@ -80,7 +80,7 @@ def marginal(family):
         law = family(np.squeeze(mu), np.squeeze(concentration))
         values = (f(x, **DEGREES) for f in (law.logpdf, law.cdf, law.sf, law.logsf))
         # A missing angle gives a missing value.
-        known = ~np.isnan(np.asarray(x, float))
+        known = ~np.isnan(np.asarray(np.ma.filled(x, np.nan), float))
         return *(v[known] for v in values), law.ppf([0, 0.3, 1]), law.sample(3, rng=0)
 
     data = {
