@@ -157,6 +157,7 @@ CALLS = [
         "ash",
         partial(ash, se=1.0),
         {"x": estimates / se, "weights": exposure},
+        answer=lambda fit: (fit.mean, fit.sd),
         label="one error",
         missing_ok=["x"],
     ),
