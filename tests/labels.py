@@ -26,8 +26,8 @@ def assert_refused(case, call, *arguments, **named):
 def with_rows(array, labels):
     """The same values in the same order, so that only the labels can be at fault."""
     table = as_pandas(array).set_axis(labels)
-    is_symmetric = array.ndim == 2 and np.array_equal(array, array.T)
-    return table.set_axis(labels, axis=1) if is_symmetric else table
+    is_square = array.shape == (len(array),) * 2
+    return table.set_axis(labels, axis=1) if is_square else table
 
 
 def never_pairs_rows_by_position(use):
@@ -122,7 +122,8 @@ def puts_dates_in_order(use):
 
     def by_axis(rows):
         arrays = {
-            n: a[rows] if n in use.dated else dates[rows] for n, a in use.arrays.items()
+            n: pd.Series(a if n in use.dated else dates).iloc[rows]
+            for n, a in use.arrays.items()
         }
         return use.call(**arrays).summary().sort_index()
 
