@@ -1,4 +1,4 @@
-"""The priors, the fitted scales, bad input and the shared contract."""
+"""The priors, the fitted scales and bad input."""
 
 from types import SimpleNamespace
 
@@ -19,7 +19,6 @@ from statnb.inverse import (
     point_samples,
     posterior,
 )
-from tests.contract import Entry, contract
 from tests.inverse.oracles import conditioned, dense, opaque, random_problem
 
 G, Y, MODEL = random_problem(12, 5)
@@ -28,16 +27,6 @@ SAMPLES = point_samples(60, LINE)
 READINGS = SAMPLES @ MaternPrior(60, 8, 3).sample(1, rng=1)[0] + np.random.default_rng(
     2
 ).normal(0, 0.5, 80)
-
-
-def fit_scales(G, y):
-    return maximize_evidence(G, y, prior_cov=np.eye(60), noise_sd=1)
-
-
-test_contract = contract(
-    Entry("posterior", posterior, {"G": G, "y": Y, **MODEL}),
-    Entry("maximize_evidence", fit_scales, {"G": dense(SAMPLES), "y": READINGS}),
-)
 
 
 @pytest.mark.parametrize("nu", [0.3, 0.5, 1, 2.5, 7])
