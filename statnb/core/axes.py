@@ -13,16 +13,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .checks import Floats, as_floats, as_number, name_of, require, unmasked
-from .tables import as_column
+from statnb.core.checks import (
+    Floats,
+    as_floats,
+    as_number,
+    column_labels,
+    name_of,
+    require,
+    unmasked,
+)
+from .tables import as_column, as_table
 
 # %% ../../nbs/core/internals/axes.ipynb #de7e96e0
 def _as_times(values: Any) -> pd.DatetimeIndex | pd.TimedeltaIndex | None:
     """`values` as a flat index if they are dates or durations, else None."""
     values = unmasked(values)
+    if len(column_labels(values) or []) == 1:
+        values = as_table(values, "values").iloc[:, 0]
     flat = as_column(values) if np.ndim(values) == 1 else np.ravel(values)
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        flat = values.iloc[:, 0]
     kind = pd.api.types.infer_dtype(flat)
     if kind.startswith("timedelta"):
         return pd.TimedeltaIndex(flat)
