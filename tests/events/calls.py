@@ -1,6 +1,6 @@
 """The public calls of `events`, for the shared checks and the survey."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -69,6 +69,8 @@ def evaluated(model, **options):
 
     def call(**params):
         built = type(model)(**{name: single(v) for name, v in params.items()})
+        if isinstance(model, ev.MultiHawkes):  # Row labels would rename its components.
+            built = replace(built, labels=model.labels)
         path = built.simulate((0, 20), rng=0, max_events=10_000, **options)
         return built.loglik(data()), built.intensity(data(), [3, 20]), path.times
 
