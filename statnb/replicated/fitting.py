@@ -21,6 +21,7 @@ from statnb.core.checks import (
     as_counts,
     as_floats,
     as_integer,
+    check_same_rows,
     column_labels,
     name_of,
     require,
@@ -425,6 +426,8 @@ def fit_binned(
         progress,
     )
     table = as_counts(counts, "counts", ndim=2)
+    if not isinstance(exposure, Mapping):
+        check_same_rows(counts=table, exposure=exposure)
     axis = Axis.of(edges, "edges") if basis is None else basis.axis
     at = axis.to_floats(edges, "edges")
     if len(at) != table.shape[1] + 1:

@@ -115,6 +115,10 @@ def draw_events(
     basis: Basis, means: Floats, rng: np.random.Generator
 ) -> tuple[Ints, Any]:
     """Each event's replicate and position. `means` is (replicate, basis function)."""
+    if (expected := means.sum()) > 1e8:
+        raise ValueError(
+            f"That would be {expected:.2g} events; the limit is 100 million."
+        )
     counts = rng.poisson(means)
     owner, which = np.divmod(
         np.repeat(np.arange(counts.size), counts.ravel()), basis.size
@@ -125,10 +129,6 @@ def draw_events(
 def simulate(
     basis: Basis, coef: Floats, loadings: Floats, rng: np.random.Generator
 ) -> list[Any]:
-    if (expected := loadings.sum()) > 1e8:
-        raise ValueError(
-            f"That would be {expected:.2g} events; the limit is 100 million."
-        )
     owner, points = draw_events(basis, loadings @ coef, rng)
     parts = np.split(points, np.searchsorted(owner, np.arange(1, len(loadings))))
     if isinstance(basis, BSplines):

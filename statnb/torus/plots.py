@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.checks import Floats, as_floats, as_integer, require
+from ..core.checks import Floats, as_floats, as_integer, require, unmasked
 from ..core.plotting import draw_points, get_axes, plain
 from ..core.tables import Rows
 from .angles import Unit, on_torus
@@ -278,7 +278,7 @@ def plot_length_map(differences: pd.DataFrame, *, ax: "Axes | None" = None) -> "
     >>> names = ["ALA", "GLY"]
     >>> ax = plot_length_map(pd.DataFrame([[-0.1, 0.0], [0.05, -0.2]], names, names))
     """
-    table, ax = pd.DataFrame(differences), get_axes(ax)
+    table, ax = pd.DataFrame(unmasked(differences)), get_axes(ax)
     values = as_floats(table, "differences", ndim=2, allow_nan=True)
     limit = np.abs(np.nan_to_num(values)).max() or 1
     image = ax.imshow(values, cmap="RdBu_r", vmin=-limit, vmax=limit)

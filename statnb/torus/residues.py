@@ -9,7 +9,7 @@ __all__ = ['AMINO_ACIDS', 'residue_angles', 'pair_angles', 'torsion_periods', 'f
 import numpy as np
 import pandas as pd
 
-from ..core.checks import Bools, Ints, as_choice
+from ..core.checks import Bools, Ints, as_choice, as_floats
 from ..core.tables import Table, as_table, by_label
 from .torsions import PATHS
 
@@ -170,5 +170,6 @@ def fold_chi(table: Table) -> pd.DataFrame:
     for aa, name in _SYMMETRIC.items():
         if name in folded:
             rows = _is(_columns_of(table, ["aa"]), aa)
-            folded[name] = folded[name].mask(rows, (folded[name] + 90) % 180 - 90)
+            chi = as_floats(folded[name], name, min_size=0, allow_nan=True)
+            folded[name] = np.where(rows, (chi + 90) % 180 - 90, chi)
     return folded

@@ -142,6 +142,7 @@ CALLS = [
             shuffled("counts", "exposure", follows=(True, False)),
         ],
         1e-4,
+        unpaired={"exposure": "each replicate's is looked up by its label"},
     ).timed(
         big.binned, 30, 500, "replicates", call=partial(fit_binned, edges=np.arange(25))
     ),

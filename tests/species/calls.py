@@ -98,6 +98,7 @@ def from_frequencies(times, kinds):
 
 
 def replayed(streams, population):
+    population = np.asanyarray(population)
     run = species.replay(
         streams, policy="good_turing", initial=2, steps=8, population=population, rng=0
     )
@@ -181,6 +182,7 @@ CALLS = [
         replayed,
         {"streams": TABLE, "population": np.ones((3, 10))},
         are_labels=["streams"],
+        indirect={"population": "a table's columns would have to name the species"},
     ).timed(big.streams, 20, 500, "steps", call=big.replay, names="replay Bandit"),
     Call("fit", quick, {"counts": TABLE[:2]}, label="a full run").timed(
         big.sites, 200, 50_000, big.UNIT, call=species.fit
