@@ -7,6 +7,7 @@ __all__ = ['doubts', 'Options', 'check_size', 'select', 'in_order', 'fit_sample'
 
 # %% ../../nbs/replicated/internals/fitting.ipynb #f7783f7e
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
