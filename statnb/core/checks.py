@@ -143,6 +143,7 @@ def as_floats(
     allow_inf: bool = False,
     copy: bool = True,
     any_layout: bool = False,
+    remedy: str = "Drop or replace such values.",
 ) -> Floats:
     """`values` as a finite, contiguous, writeable array; `ndim=None` takes any shape.
 
@@ -168,7 +169,7 @@ def as_floats(
     good = np.isfinite(floats)
     if not good.all():
         good |= (allow_nan & np.isnan(floats)) | (allow_inf & np.isinf(floats))
-        require(good, floats, name, "be finite", "Drop or replace such values.")
+        require(good, floats, name, "be finite", remedy)
     return floats
 
 # %% ../../nbs/core/internals/checks.ipynb #452985d4

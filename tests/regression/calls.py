@@ -14,6 +14,12 @@ X = rng.integers(0, 20, (40, 3)).astype(float)
 mean = 3 * np.exp(X[:, 0] / 10)
 y = rng.negative_binomial(3, 3 / (3 + mean)).astype(float)
 extra = rng.integers(1, 3, 40).astype(float)
+groups = np.arange(40.0) % 9
+genes = {name: values.astype(float) for name, values in big.genes(60).items()}
+
+
+def first_column(X):
+    return getattr(X, "columns", [0])[0]
 
 
 def linear(fit):
@@ -78,12 +84,61 @@ CALLS = [
     .timed(big.sales, 100, 500_000, label="a formula", call=big.by_formula),
     Call(
         "ols",
-        lambda **d: r.ols(**d, cov="hc3"),
+        partial(r.ols, cov="classical"),
         weighted,
         linear,
         weight_changes,
-        label="hc3",
+        label="classical",
     ),
+    Call(
+        "ols",
+        r.ols,
+        table | {"cluster": groups},
+        lambda fit: (*linear(fit), fit.df[1:]),
+        [
+            shuffled("X", "y", "cluster", follows=(True, *[False] * 4)),
+            rescaled("cluster"),
+        ],
+        label="clusters",
+        are_labels=["cluster"],
+        **LINEAR,
+    ).timed(
+        big.clustered,
+        100,
+        1_000_000,
+        label="clusters",
+        call=lambda **d: r.ols(**d).pvalues,
+    ),
+    Call(
+        "logistic",
+        r.logistic,
+        {"X": X, "y": y % 4, "trials": extra + 2},
+        linear,
+        [
+            rescaled("X", powers=(0, -1, -1, 0)),
+            shifted("X"),
+            shuffled("X", "y", "trials", follows=(True, False, False, False)),
+        ],
+        columns=["X"],
+        on_new_data=lambda fit, new: (fit.predict(new), *fit.band(new)),
+    ).timed(big.outcomes, 100, 1_000_000),
+    Call(
+        "differential_expression",
+        r.differential_expression,
+        genes,
+        changes=[rescaled("X"), shifted("X"), shuffled("counts", "X")],
+        rtol=1e-5,
+    ).timed(big.genes, 500, 60_000, "genes", call=big.compare_genes),
+    Call(
+        "differential_expression", big.compare_genes, genes, label="a contrast of genes"
+    ),
+    Call(
+        "ols",
+        lambda X, y: r.ols(X, y).contrast(first_column(X)),
+        table,
+        label="contrast",
+    ),
+    Call("ols", big.compare_groups, {"y": y}, label="means"),
     Call(
         "stepwise",
         r.stepwise,

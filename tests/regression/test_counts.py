@@ -48,7 +48,7 @@ def test_quine_against_r():
 
     with pytest.warns(StatnbWarning, match="negative_binomial"):
         fit, expected = (
-            poisson(FORMULA, data=school_absences()),
+            poisson(FORMULA, data=school_absences(), cov="classical"),
             CASES["quine_poisson"]["expected"],
         )
     for name in ("coef", "se", "loglik", "deviance"):

@@ -29,14 +29,18 @@ def assert_certified(fit, expected, rtol):
 def test_longley_to_13_digits():
     data = sm.datasets.longley.load_pandas()
     assert_certified(
-        ols(data.exog, data.endog), CASES["nist_longley"]["expected"], 1e-13
+        ols(data.exog, data.endog, cov="classical"),
+        CASES["nist_longley"]["expected"],
+        1e-13,
     )
 
 
 def test_filip_to_7_digits():
     data = pd.read_csv(outside_data("data/smooth/nist_filip.csv"))
     powers = data.x.to_numpy()[:, None] ** np.arange(1, 11)
-    assert_certified(ols(powers, data.y), CASES["nist_filip"]["expected"], 1e-7)
+    assert_certified(
+        ols(powers, data.y, cov="classical"), CASES["nist_filip"]["expected"], 1e-7
+    )
 
 
 @pytest.mark.parametrize(
@@ -47,7 +51,7 @@ def test_filip_to_7_digits():
     ],
 )
 def test_against_r(name, formula, load):
-    fit, expected = ols(formula, data=load()), CASES[name]["expected"]
+    fit, expected = ols(formula, data=load(), cov="classical"), CASES[name]["expected"]
     assert_certified(fit, expected, 1e-9)
     assert_allclose(fit.pvalues, expected["p"], 1e-9)
     ours = [fit.adjusted_r2, fit.loglik, fit.aic, fit.bic]
@@ -57,7 +61,10 @@ def test_against_r(name, formula, load):
 
 
 def test_fisher_z():
-    result, expected = correlation(cars().mpg, cars().wt), CASES["fisher_z"]["expected"]
+    result, expected = (
+        correlation(cars().mpg, cars().wt, cov="classical"),
+        CASES["fisher_z"]["expected"],
+    )
     ours = [result.statistic, result.pvalue, *result.confidence_interval()]
     assert_allclose(ours, [expected["r"], expected["p"], *expected["ci95"]], 1e-9)
     assert_allclose(correlation([1, 2, 3, 4], [8, 6, 4, 2]).confidence_interval(), -1)

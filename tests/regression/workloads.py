@@ -28,6 +28,32 @@ def counts(n, responses=(), shape=3):
     return {"X": X, "y": rng.poisson(rates).T}
 
 
+def clustered(n):
+    return linear(n) | {
+        "cluster": np.random.default_rng(11).integers(0, int(n**0.5), n)
+    }
+
+
+def outcomes(n):
+    data = linear(n, 4)
+    return data | {"y": data["y"] > 4}
+
+
+def genes(m):
+    rng, group = np.random.default_rng(12), np.repeat([0, 1], 4)
+    means = rng.lognormal(4, 1.5, m) * np.exp(np.outer(group, rng.normal(0, 0.3, m)))
+    return {"counts": rng.poisson(means * rng.gamma(10, 0.1, means.shape)), "X": group}
+
+
+def compare_genes(counts, X):
+    fit = r.differential_expression(counts, X)
+    return fit.contrast(fit.names[1])
+
+
+def compare_groups(y):
+    return r.ols("~ factor(g)", y, data={"g": np.arange(len(y)) % 4}).means("g")
+
+
 def pairs(n):
     return dict(zip("xy", np.random.default_rng(9).normal(size=(2, n))))
 
