@@ -1,8 +1,9 @@
-"""Regression against statsmodels, and R's stepAIC, glmGamPoi and lmSubsets."""
+"""Regression against statsmodels, pyfixest, PyDESeq2 and R."""
 
 import numpy as np
 from scipy import stats
 
+from benchmarks import regression_inference
 from benchmarks.cases import Agreement, Case, Peer, no_lower, within
 from statnb.regression import best_subset, negative_binomial, ols, stepwise
 
@@ -36,7 +37,7 @@ def counts(n, p, m):
 
 
 def our_ols(data):
-    fit = ols(data["x"], data["y"])
+    fit = ols(data["x"], data["y"], cov="classical")
     return fit.coef, fit.se
 
 
@@ -86,15 +87,16 @@ HARDER = "With 40 true predictors of 50, either search runs for far longer than 
 LM_SUBSETS = "deviance(lmSubsets(x, y), size = 2:(ncol(x) + 1))"
 
 CASES = [
+    *regression_inference.CASES,
     Case(
-        "Least squares, 4e5 × 15",
+        "Classical least squares, 4e5 × 15",
         linear(400_000, 15, 8),
         our_ols,
         [Peer("statsmodels OLS", "statsmodels", their_ols, within(1e-10), 4)],
         growth_limit=15,
     ),
     Case(
-        "Least squares, 4e5 × 15, nearly collinear",
+        "Classical least squares, 4e5 × 15, nearly collinear",
         linear(400_000, 15, 8, correlation=0.99999),
         our_ols,
         [Peer("statsmodels OLS", "statsmodels", their_ols, within(1e-7), 4)],

@@ -68,7 +68,10 @@ def _expand(text: str) -> _Terms:
         parsed = Formula(text)
     except (FormulaicError, SyntaxError) as error:
         if "|" not in text:
-            raise ValueError(f"The formula cannot be read: {error}") from None
+            reason = str(error).splitlines()[0]
+            raise ValueError(
+                f"The formula cannot be read: {reason} Arithmetic goes inside I(), as Python."
+            ) from None
         parsed = None
     if not isinstance(parsed, SimpleFormula):
         raise ValueError(

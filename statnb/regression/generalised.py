@@ -33,7 +33,7 @@ from .clusters import cr2
 from .counts import bartlett_factor
 from .designs import NewRows
 from .estimates import Basis, Estimate, find_basis
-from .fits import RegressionFit, Tested
+from .fits import RegressionFit, Tested, warn_of_lone_clusters
 from .newton import Fits, fit_responses
 from .problems import Problem
 from .sandwich import deleted_residuals, weighted_products
@@ -159,13 +159,19 @@ def estimate_from(
         weights = likelihood.working(fits, np.array([j]))[0][0]
         if found := find_divergence(columns, weights, drift[j]):
             divergences[int(j)] = found
+            # Their variance is infinite anyway, and would swamp the digits of the rest.
+            pinned = found.directions.T @ found.directions
+            information = fits.information[j, :-2, :-1]
+            information += max(information.trace(), 1) * pinned
     classical, level = full_covariance(fits)[:, :-1, :-1], np.zeros(len(drift))
     estimate = Estimate(
         basis, fits.b.T, classical, level, np.inf, divergences=divergences
     )
     if cov_type == "classical":
         return estimate
-    return _with_sandwich(estimate, likelihood, fits, problem.clusters)
+    estimate = _with_sandwich(estimate, likelihood, fits, problem.clusters)
+    warn_of_lone_clusters(estimate)
+    return estimate
 
 # %% ../../nbs/regression/internals/generalised.ipynb #b6b8eb64
 @immutable

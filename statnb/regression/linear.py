@@ -25,7 +25,7 @@ from ..core.results import Interval, immutable
 from ..core.tables import Rows, Table
 from .clusters import cr2
 from .estimates import Estimate, find_basis
-from .fits import RegressionFit, covariance_type
+from .fits import RegressionFit, covariance_type, warn_of_lone_clusters
 from .least_squares import normal_loglik, residual_variance
 from .outcomes import Responses
 from .problems import Problem, read_problem
@@ -76,6 +76,7 @@ def _second_pass(
             whole, residuals if root is None else root * residuals, problem.clusters
         )
         estimate = estimate._replace(clusters=(clusters,))
+        warn_of_lone_clusters(estimate)
     if cov_type != "classical":
         estimate = estimate._replace(covariance=meat + 0 * sigma[:, None, None])
     return estimate, residuals, leverage

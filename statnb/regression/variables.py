@@ -68,7 +68,9 @@ def _evaluate(expression: str, columns: Columns, state: dict[str, object]) -> ob
 
     known = {alias(j): columns[j] for j in columns_in(expression)}
     for name, column in known.items():
-        if holds_numbers(column) and not _DECLARED.match(expression):
+        if str(column.dtype).startswith("dictionary"):  # Arrow's own categories.
+            known[name] = column.array.__arrow_array__().to_pandas()  # type: ignore[attr-defined]
+        elif holds_numbers(column) and not _DECLARED.match(expression):
             known[name] = column.astype(float)
     if expression in known:
         return known[expression]

@@ -78,6 +78,8 @@ LINEAR = {"columns": ["X"], "on_new_data": predictions}
 COUNTED = LINEAR | {"on_new_data": partial(predictions, offset=1)}
 SELECTED = LINEAR | {"on_new_data": lambda found, new: predictions(found.fit, new)}
 
+BY_LABEL = {"X": "each sample is looked up by its label"}
+
 CALLS = [
     Call("ols", r.ols, weighted, linear, weight_changes, **LINEAR)
     .timed(big.linear, 50, 1_000_000)
@@ -128,9 +130,14 @@ CALLS = [
         genes,
         changes=[rescaled("X"), shifted("X"), shuffled("counts", "X")],
         rtol=1e-5,
+        unpaired=BY_LABEL,
     ).timed(big.genes, 500, 60_000, "genes", call=big.compare_genes),
     Call(
-        "differential_expression", big.compare_genes, genes, label="a contrast of genes"
+        "differential_expression",
+        big.compare_genes,
+        genes,
+        label="a contrast of genes",
+        unpaired=BY_LABEL,
     ),
     Call(
         "ols",
@@ -138,7 +145,7 @@ CALLS = [
         table,
         label="contrast",
     ),
-    Call("ols", big.compare_groups, {"y": y}, label="means"),
+    Call("ols", big.compare_groups, {"y": y}, label="means", passed_as={"y": "data"}),
     Call(
         "stepwise",
         r.stepwise,

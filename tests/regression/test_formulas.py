@@ -170,14 +170,9 @@ def test_offsets_are_found_again():
         assert_allclose(fit.band(table), given.band(table, offset=table.known))
         with pytest.raises(ValueError, match="lacks"):
             fit.predict(table[["a"]])
-    for linear in (
-        ols("y ~ a + offset(b)", data=table),
-        stepwise("y ~ a + offset(b)", data=table).fit,
-    ):
-        assert_allclose(
-            linear.predict(table), b + np.c_[one, a] @ least_squares([one, a], y - b)
-        )
-        assert_allclose(linear.predict(table), linear.fitted)
+    formula, expected = "y ~ g + offset(b)", b + ols("y - b ~ g", data=table).fitted
+    for linear in ols(formula, data=table), stepwise(formula, data=table).fit:
+        assert_allclose([linear.predict(table), linear.fitted], [expected, expected])
 
 
 def test_predictions_line_up_after_omitting_rows():

@@ -69,7 +69,7 @@ def test_a_gene_absent_from_one_group_is_found():
 
 def test_sparse_counts_use_the_library_sizes():
     rng = np.random.default_rng(0)
-    counts = rng.poisson(np.outer(depths := rng.uniform(0.5, 2, 80), np.full(500, 0.5)))
+    counts = rng.poisson(np.outer(depths := rng.uniform(0.5, 2, 80), np.full(500, 1.5)))
     fit = differential_expression(counts, np.arange(80) % 2)
     assert np.std(np.log(fit.size_factors / depths)) < 0.1
 

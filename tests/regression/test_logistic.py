@@ -28,7 +28,9 @@ def test_against_statsmodels():
     assert_allclose(fit.pearson_residuals, theirs.resid_pearson, 1e-6)
     assert_allclose(fit.deviance_residuals, theirs.resid_deviance, 1e-6)
     assert_allclose(
-        fit.band(X, offset=OFFSET), theirs.get_prediction().conf_int().T, 1e-6
+        fit.band(X, offset=OFFSET),
+        theirs.get_prediction(model.exog, offset=OFFSET).conf_int().T,
+        1e-6,
     )
     assert stats.kstest(fit._scaled_residuals(0), "norm").pvalue > 0.01
 
