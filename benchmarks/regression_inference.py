@@ -197,7 +197,7 @@ CASES = [
         100_000,
         "1e6 × 10 in 100,000 clusters",
         without_adjustment(None),
-        note="The Python peers make no adjustment for each cluster, and find no degrees of freedom.",
+        note="The peers adjust no cluster's residuals, and find no degrees of freedom.",
     ),
     Case(
         "Logistic, 1e6 × 10",

@@ -114,7 +114,7 @@ def _numbers(values: object, name: str) -> NDArray[np.generic]:
         check_row_labels(**{f"{name}[{i}]": row for i, row in enumerate(values)})
     values = unmasked(values)
     if isinstance(values, pd.DataFrame) and all(
-        dtype.kind in "biuf" for dtype in values.dtypes
+        dtype.kind in "biuf" for dtype in values.dtypes.unique()
     ):
         values = values.to_numpy(float, na_value=np.nan)
     try:

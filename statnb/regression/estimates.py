@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
-from scipy.linalg import lapack
+from scipy.linalg import lapack, solve_triangular
 
 from ..core.checks import Floats, warn
 from ..core.intervals import wald_interval
@@ -81,7 +81,8 @@ def find_basis(
         warn(
             f"Aliased columns, which the earlier ones already explain, get NaN: {listed}."
         )
-        null -= inverse @ ((full.r @ inverse).T @ full.r[:, aliased])
+        as_responses = full._replace(z=full.r[:, aliased], rss=np.zeros(len(aliased)))
+        null[kept] = -solve_triangular(*restrict(as_responses, kept)[0][:2])
         null[aliased, np.arange(len(aliased))] = 1
         null = np.linalg.qr(lengths[:, None] * null)[0]
     return Basis(inverse, shift, null, lengths), part

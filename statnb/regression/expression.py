@@ -73,10 +73,10 @@ def _fit_genes(columns: Floats, counts: Floats, offset: Floats) -> _Genes:
     shares = np.exp(offset - special.logsumexp(offset))
     counts = counts + len(columns) / 2 * shares
     b = starting_point(columns, counts, offset, np.empty(0))
-    fit_at_dispersion(columns, counts, offset, 0.0, b)
-    alpha = common_dispersion(
-        counts, np.exp(b @ columns + offset), len(offset) - len(columns)
-    )
+    totals, df = counts.sum(axis=1), len(offset) - len(columns)
+    abundant, pilot = (values[totals >= np.median(totals)] for values in (counts, b))
+    fit_at_dispersion(columns, abundant, offset, 0.0, pilot)
+    alpha = common_dispersion(abundant, np.exp(pilot @ columns + offset), df)
     loglik = fit_at_dispersion(columns, counts, offset, alpha, b)
     return _Genes(columns, counts, offset, alpha, b, loglik)
 
@@ -304,6 +304,7 @@ def differential_expression(
     variances = moderate(deviance / df, df, np.log(mean_count[tested]))
     labels = pd.Index(getattr(counts, "columns", range(reads.shape[1])))
     return ExpressionFit(
-        problem.design.names, pd.Series(depths, row_labels(counts)), pd.Series(mean_count, labels),
-        tested, genes.alpha, df + variances.prior_df, genes, variances, basis, problem.design,
+        problem.design.names, pd.Series(depths, row_labels(counts)),
+        pd.Series(mean_count, labels), tested, genes.alpha, df + variances.prior_df,
+        genes, variances, basis, problem.design,
     )  # fmt: skip

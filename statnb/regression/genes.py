@@ -26,15 +26,13 @@ def median_of_ratios(counts: Floats) -> Floats:
 
 # %% ../../nbs/regression/10_genes.ipynb #26ef57b8
 def common_dispersion(counts: Floats, means: Floats, df: int) -> float:
-    """The alpha at which the typical abundant gene has the expected Pearson statistic."""
+    """The alpha at which the typical gene has the expected Pearson statistic."""
     from scipy.optimize import brentq
 
-    totals = counts.sum(axis=1)
-    y, mu = (values[totals >= np.median(totals)] for values in (counts, means))
-    squares, target = (y - mu) ** 2 / mu, special.chdtri(df, 0.5)
+    squares, target = (counts - means) ** 2 / means, special.chdtri(df, 0.5)
 
     def excess(log_alpha: float) -> float:
-        pearson = np.einsum("gi,gi->g", squares, 1 / (1 + np.exp(log_alpha) * mu))
+        pearson = np.einsum("gi,gi->g", squares, 1 / (1 + np.exp(log_alpha) * means))
         return float(np.median(pearson) - target)
 
     return float(np.exp(brentq(excess, -40, 40, xtol=1e-6))) if excess(-40) > 0 else 0.0

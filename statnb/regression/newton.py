@@ -48,7 +48,7 @@ def _rising_part(y: Floats, above: Floats, alpha: float) -> tuple[float, float, 
     return value, slope, bend
 
 # %% ../../nbs/regression/internals/newton.ipynb #32d99ea6
-@compiled(fastmath={"contract", "reassoc"})
+@compiled(fastmath={"contract", "reassoc"}, _nrt=False)
 def _add_products(
     columns: Floats, start: int, count: int, scratch: Floats, sums: Floats
 ) -> None:
@@ -78,7 +78,7 @@ def _binomial_row(eta: float, y: float, trials: float) -> tuple[float, float, fl
     return value, sign * (trials * chance - rarer), trials * chance * (1 - chance)
 
 # %% ../../nbs/regression/internals/newton.ipynb #c1a2314c
-@compiled
+@compiled(_nrt=False)  # It allocates nothing, so numba need not count references.
 def evaluate(
     sample: Sample, b: Floats, alpha: float, expected: bool, sums: Floats
 ) -> tuple[float, float, float]:
@@ -134,7 +134,7 @@ def as_sample(columns: Floats, y: Floats, offset: Floats, trials: Floats) -> Sam
     return Sample(columns, y, offset, trials, above, np.empty((5, 256)))
 
 # %% ../../nbs/regression/internals/newton.ipynb #bb6b843f
-@compiled
+@compiled(_nrt=False)
 def _newton_step(sums: Floats, size: int, step: Floats) -> float:
     """Solve for the first `size` parameters, overwriting `sums`; return score' step."""
     score, gain = sums[-1], 0.0

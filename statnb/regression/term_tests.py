@@ -69,12 +69,18 @@ def hypothesis_about(
     places, is_tested = design.columns, np.zeros(len(design.names), bool)
     if term is None:
         is_tested[design.intercept :] = True
+    tested = []
     for name in [] if term is None else term if isinstance(term, list) else [term]:
-        is_tested[design.find(name)] = True
-    tested = [t for t, place in zip(design.terms, places) if is_tested[place].all()]
+        is_tested[found := design.find(name)] = True
+        # A factor's own column is just a coefficient, and no term contains it.
+        tested += [
+            t
+            for t, place in zip(design.terms, places)
+            if np.array_equal(place, found) and (name == t.label or name not in t.names)
+        ]
     is_above = np.zeros_like(is_tested)
     for other, place in zip(design.terms, places):
-        is_above[place] = any(t.factors < other.factors for t in tested if t.names)
+        is_above[place] = any(t.factors < other.factors for t in tested)
     masks = is_tested | is_above, is_above & ~is_tested
     whole, above = (tested_space(basis, np.flatnonzero(mask)) for mask in masks)
     claim = "no term has an effect" if term is None else f"{term} has no effect"

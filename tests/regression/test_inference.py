@@ -206,9 +206,11 @@ def test_an_empty_cell_is_not_estimated(model, order):
     assert_allclose(fit.predict(new), [np.nan, 9])
     for end in *fit.band(new), *fit.prediction_interval(new):
         assert np.isnan(end).tolist() == [True, False]
-    assert fit.means("g").summary().estimate.isna().to_dict() == dict(
-        a=False, b=False, c=True
-    )
+    assert fit.means("g").summary().estimate.isna().to_dict() == {
+        "a": False,
+        "b": False,
+        "c": True,
+    }
     assert fit.anova().df.tolist() == [2, 1, 1]
 
 
@@ -267,3 +269,18 @@ def test_robust_poisson_predicts_with_the_spread_of_the_data():
 def test_refusals(ask, message):
     with pytest.raises(ValueError, match=message):
         ask(ols("len ~ supp + factor(dose)", data=tooth_growth()))
+
+
+@pytest.mark.filterwarnings("ignore:Aliased")
+def test_fitted_rows_are_estimable_however_nearly_dependent_the_columns():
+    rates = r_table(
+        "wooldridge", "intqrt"
+    ).dropna()  # With rounded sums and differences.
+    fit = ols("cspr63 ~ .", data=rates)
+    assert_allclose(fit.predict(rates), fit.fitted, atol=1e-7)
+
+
+def test_a_named_column_is_tested_as_a_coefficient():
+    fit = ols("len ~ supp * dose", data=tooth_growth())
+    assert_allclose(fit.test("supp[T.VC]").pvalue, fit.pvalues[1])
+    assert fit.test("supp").pvalue != pytest.approx(fit.pvalues[1], rel=0.01)
