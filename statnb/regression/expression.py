@@ -99,7 +99,11 @@ class GeneContrast(Contrast):
             ax, np.asarray(self.mean_count), self._numbers.value[0], fdr
         )
         draw_reference(ax, color="black", zorder=3)
-        ax.set(xscale="log", xlabel="mean count", ylabel=plain(self.name))
+        ax.set(
+            xscale="log",
+            xlabel="mean count",
+            ylabel=plain(f"log fold change, {self.name}"),
+        )
         return ax
 
 # %% ../../nbs/regression/internals/expression.ipynb #8fe0d9fd

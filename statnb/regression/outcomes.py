@@ -211,7 +211,7 @@ class Contrast(Result):
         """Evidence against effect, with the discoveries at this rate in colour."""
         evidence = -np.log10(self._pvalues.clip(1e-300))
         ax = self._draw_discoveries(ax, self._numbers.value[0], evidence, fdr)
-        ax.set(xlabel=plain(self.name), ylabel="−log₁₀ p-value")
+        ax.set(xlabel=plain(f"effect of {self.name}"), ylabel="−log₁₀ p-value")
         return ax
 
     @cached_property
