@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.checks import Floats
 from ..core.progress import advance_bar
@@ -38,10 +39,10 @@ def fit_prior(
     x: Floats,
     s: Floats,
     weights: Floats | float,
-    null_weight: float,
+    prior_counts: ArrayLike,
 ) -> Prior:
     pi, gap, converged = fit_weights(
-        *mixture_problem(components, x, s, weights, null_weight)
+        *mixture_problem(components, x, s, weights, prior_counts)
     )
     used = pi > 0
     kept = replace(components, low=components.low[used], high=components.high[used])

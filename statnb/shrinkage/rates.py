@@ -8,6 +8,7 @@ __all__ = ['gamma_mass', 'PoissonUniforms', 'RateModel', 'Tally', 'tally', 'fit_
 
 # %% ../../nbs/shrinkage/05_rates.ipynb #46a40a20
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -26,17 +27,16 @@ from statnb.core.checks import (
     require,
     row_labels,
 )
-from ..core.intervals import tail_area
 from ..core.progress import progress_bar
 from ..core.results import Interval, Result, immutable
 from .components import Intervals, Within, interval_ends, width_grid
 from .effects import check_fit, draw_shrinkage, one_a_row, prior_table
+from .intervals import central_intervals, smoothed_prior
 from statnb.shrinkage.posteriors import (
     Prior,
     best_mode,
     by_blocks,
     fit_prior,
-    quantiles,
 )
 from .student import mend_narrow
 
@@ -151,7 +151,7 @@ def fit_rates(model: RateModel, data: Tally, mode: float) -> Prior:
         reach = components.loglik(components.low, components.high, data.x, data.s)
         if reach.max(axis=0).min() < -600:
             raise ValueError("widths do not reach some of the counts. Add wider ones.")
-    return fit_prior(components, data.x, data.s, data.times, 1)
+    return fit_prior(components, data.x, data.s, data.times, 0)
 
 # %% ../../nbs/shrinkage/05_rates.ipynb #e4c082fa
 def estimate_rate_mode(model: RateModel, data: Tally) -> float:
@@ -221,11 +221,9 @@ class ShrunkenRates(Result):
         return prior_table(self._prior, 1.0)
 
     def interval(self, confidence_level: float = 0.95) -> Interval:
-        """Equal-tailed posterior intervals, which treat the fitted prior as known."""
-        tail, (x, s, _, row) = tail_area(confidence_level), self._data
-        ends = by_blocks(
-            lambda p: (quantiles(p, tail), quantiles(p, 1 - tail)), self._prior, x, s
-        )
+        """Equal-tailed posterior intervals, which allow for having estimated the prior."""
+        x, s, _, row = self._data
+        ends = central_intervals(self._smoothed_prior, x, s, confidence_level)
         return Interval(*np.maximum(ends, 0)[:, row])
 
     def summary(self) -> pd.DataFrame:
@@ -237,6 +235,13 @@ class ShrunkenRates(Result):
         """Posterior means against the raw rates."""
         raw = self.counts / np.where(self.exposure > 0, self.exposure, np.nan)
         return draw_shrinkage(ax, raw, self.mean, f"{self._name} per unit of exposure")
+
+    @cached_property
+    def _smoothed_prior(self) -> Prior:
+        x, s, times, _ = tally(
+            *(v[self.exposure > 0] for v in (self.counts, self.exposure))
+        )
+        return smoothed_prior(self._model.components(x, s, self.mode), x, s, times)
 
     def _title(self) -> str:
         return f"Adaptive shrinkage of {len(self.counts):,} Poisson rates"

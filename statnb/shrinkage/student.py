@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..core.checks import Floats
+from ..core.variances import df_with_log_variance, log_bias, log_variance
 from .components import Intervals, Within
 
 # %% ../../nbs/shrinkage/03_student.ipynb #3f7afc90
@@ -35,29 +36,25 @@ def matched_errors(x: Floats, s: Floats, df: Floats) -> Floats:
 # %% ../../nbs/shrinkage/03_student.ipynb #2e1b0824
 def moderated_errors(s: Floats, df: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Standard errors drawn towards their common value, and their degrees of freedom."""
-    from scipy.optimize import brentq
-    from scipy.special import chdtr, digamma, polygamma
+    from scipy.special import chdtr
 
     if (n := weights.sum()) < 10:
         return s, df
-    w, (halves, row) = weights / n, np.unique(df / 2, return_inverse=True)
-    logs = 2 * np.log(s) - (digamma(halves) - np.log(halves))[row]
+    w, (distinct, row) = weights / n, np.unique(df, return_inverse=True)
+    logs = 2 * np.log(s) - log_bias(distinct)[row]
     centre, size = w @ logs, np.log1p(df) - w @ np.log1p(df)
     if (variation := w @ size**2) > 1e-12:
         centre += size * (w @ (size * (logs - centre))) / variation
     squares = (logs - centre) ** 2 * n / (n - 1 - (variation > 1e-12))
     doubt = np.sqrt(w @ (squares - w @ squares) ** 2 / n)
-    excess = w @ (squares - polygamma(1, halves)[row])
+    excess = w @ (squares - log_variance(distinct)[row])
     if excess < -5 * doubt:
         return s, df
-    spread = max(max(excess, 0) + doubt, 1e-6)
-    half = brentq(lambda h: polygamma(1, h) - spread, 1e-4, 1e7, xtol=1e-14)
-    ratio = np.exp(
-        np.minimum(centre + digamma(half) - np.log(half) - 2 * np.log(s), 600)
-    )
-    factor = (2 * half * ratio + df) / (2 * half + df)
+    prior_df = df_with_log_variance(max(excess, 0) + doubt)
+    ratio = np.exp(np.minimum(centre + log_bias(prior_df) - 2 * np.log(s), 600))
+    factor = (prior_df * ratio + df) / (prior_df + df)
     credible = np.abs(chdtr(df, df / factor) - 0.5) < 0.5 - 1e-7
-    return np.where(credible, s * np.sqrt(factor), s), df + 2 * half * credible
+    return np.where(credible, s * np.sqrt(factor), s), df + prior_df * credible
 
 # %% ../../nbs/shrinkage/03_student.ipynb #0712f2bb
 def mend_narrow(

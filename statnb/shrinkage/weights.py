@@ -11,6 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.checks import Floats, Ints
 from ..core.compiling import compiled
@@ -27,23 +28,27 @@ def mixture_problem(
     x: Floats,
     s: Floats,
     weights: Floats | float,
-    null_weight: float,
+    prior_counts: ArrayLike,
 ) -> tuple[Singles, Floats]:
-    """The matrix L and weights w that sum to one, with the penalty as a last column."""
-    count, n = len(components.low), len(x)
+    """The matrix L, and weights w that sum to one.
+
+    The leading components get `prior_counts` imaginary rows each, as last columns.
+    """
+    count, n, counts = len(components.low), len(x), np.atleast_1d(prior_counts)
+    favoured = np.flatnonzero(counts)[::-1]
     if count * n > 2e9:
         raise ValueError(
             f"{n:,} rows by {count} components is over the limit of 2 billion "
             "likelihoods (8 GB). Split the rows into groups."
         )
-    L = np.empty((count, n + (null_weight > 1)), np.float32)
+    L = np.empty((count, n + len(favoured)), np.float32)
     block = 2**16 // count + 1  # The working arrays then stay in the cache.
     for start in range(0, n, block):
         rows = slice(start, min(start + block, n))
         L[:, rows] = components.likelihood(x[rows], s[rows])
         advance_bar()
     w = np.empty(L.shape[1])
-    L[0, n:], L[1:, n:], w[:n], w[n:] = 1, 0, weights, null_weight - 1
+    L[:, n:], w[:n], w[n:] = np.eye(count)[:, favoured], weights, counts[favoured]
     w /= w.sum()
     return L, w
 
@@ -190,7 +195,7 @@ def thinned(L: Singles, w: Floats) -> tuple[Singles, Floats]:
     stride = max(11, math.isqrt(len(w)) // 8)
     sample = np.sort(L[0, ::stride])
     surprising = L[0] < sample[len(sample) // (3 * stride)]
-    surprising[-1] = True
+    surprising[-len(L) :] = True
     chosen = surprising.copy()
     chosen[::stride] = True
     kept = np.flatnonzero(chosen)
