@@ -52,6 +52,13 @@ def shrink(data, mixture="normal"):
     return ash(data["x"], data["s"], mixture=mixture).mean
 
 
+def with_intervals(data):
+    return np.ravel(ash(data["x"], data["s"]).interval())
+
+
+ASH_CI = 'ashci(ash(x, s, mixcompdist = "normal"), betaindex = seq_along(x))'
+
+
 def near(share):
     """For peers that fit a somewhat different model, so that single values may differ."""
     return Agreement(
@@ -81,6 +88,13 @@ CASES = [
     ash_case("normal", "ebnm_normal_scale_mixture"),
     ash_case("uniform", "ebnm_unimodal_symmetric"),
     Case("ash, 100,000 effects", partial(effects, n=100_000), shrink, growth_limit=20),
+    Case(
+        "ash with intervals, 100,000 effects",
+        partial(effects, n=100_000),
+        with_intervals,
+        [Peer("ashr", "ashr", ASH_CI, near(0.03), target=20)],
+        note="ashr's intervals take the fitted prior as known, and ours refit it.",
+    ),
     Case(
         "ash, a million effects", partial(effects, n=10**6), shrink, memory_limit_mb=500
     ),

@@ -39,7 +39,12 @@ from statnb.shrinkage.components import (
     interval_ends,
     width_grid,
 )
-from .intervals import central_intervals, smoothed_prior
+from statnb.shrinkage.intervals import (
+    at_least,
+    central_intervals,
+    mode_error,
+    smoothed_prior,
+)
 from statnb.shrinkage.posteriors import (
     Posterior,
     Prior,
@@ -96,9 +101,12 @@ class Model:
     point_mass: bool
     null_weight: float
     t_df: float | None
+    is_mode_estimated: bool
 
     def components(self, widths: Floats) -> Components:
-        ends = interval_ends(widths if self.point_mass else widths[1:], self.mixture)
+        ends = interval_ends(
+            widths if self.point_mass else widths[widths > 0], self.mixture
+        )
         if self.t_df is not None:
             return StudentUniforms(*ends, self.t_df)
         return Normals(*ends) if self.mixture == "normal" else Uniforms(*ends)
@@ -107,11 +115,16 @@ class Model:
         x, s, used = rows.x, rows.s, rows.measured & (weights > 0)
         if not used.all():
             x, s, weights = x[used], s[used], weights[used]
-        components = self.components(width_grid(x, s))
+        widths = width_grid(x, s)
         if for_intervals:
-            return smoothed_prior(components, x, s, weights)
+            widths = at_least(widths, mode_error(s, weights) * self.is_mode_estimated)
+            return smoothed_prior(self.components(widths), x, s, weights)
         return fit_prior(
-            components, x, s, weights, (self.null_weight - 1) * self.point_mass
+            self.components(widths),
+            x,
+            s,
+            weights,
+            (self.null_weight - 1) * self.point_mass,
         )
 
 # %% ../../nbs/shrinkage/internals/effects.ipynb #53bb1c88
@@ -448,7 +461,11 @@ def ash(
         pooled[some], dfs[some] = moderated_errors(errors[some], dfs[some], w[some])
     has_atom = as_choice(point_mass, "point_mass", (True, False))
     model = Model(
-        mixture, has_atom, as_number(null_weight, "null_weight", at_least=1), t_df
+        mixture,
+        has_atom,
+        as_number(null_weight, "null_weight", at_least=1),
+        t_df,
+        isinstance(mode, str),
     )
     with progress_bar("shrinking", None, progress):
         if isinstance(mode, str):

@@ -6,7 +6,7 @@
 __all__ = ['running_total', 'block_pairs', 'split_odds', 'pass_down', 'Curve', 'poisson_smash']
 
 # %% ../../nbs/shrinkage/internals/multiscale.ipynb #57b63c54
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +81,13 @@ class Curve(NamedTuple):
     back: Callable[[Floats], Floats]
 
 
-def poisson_smash(x: Floats, s: Floats, ratio: float, sigma: float = 0.0) -> Curve:
+def poisson_smash(
+    x: Floats,
+    s: Floats,
+    ratio: float,
+    sigma: float = 0.0,
+    hurdles: Sequence[float] = (),
+) -> Curve:
     """Smooth a loop of counts, not all zero, whose exposures `s` have a mean of 1."""
     n, levels, is_even = len(x), len(x).bit_length() - 1, s.min() == s.max()
     counts, exposures, squares = (running_total(values) for values in (x, s, s * s))
@@ -106,6 +112,6 @@ def poisson_smash(x: Floats, s: Floats, ratio: float, sigma: float = 0.0) -> Cur
         if sigma > 0:
             V += sum(np.log1p(np.expm1(sigma**2) * c) for c in concentration)
         M = np.log(odds) + nudge
-        shrink_level(M, V, ratio)
+        shrink_level(M, V, ratio, *hurdles[level - 1 : level])
         pass_down(np.exp(M), V, f, width, rate, variance)
     return Curve(np.log(rate), variance, np.exp)

@@ -41,7 +41,7 @@ def signal_mixtures() -> tuple[Floats, Floats]:
     return np.log(z) + np.hstack([noise, mixed]), np.log(prior)
 
 # %% ../../nbs/shrinkage/08_noise.ipynb #cb2544af
-LOG_FLOORS = STEP * np.arange(-30, 40)
+LOG_FLOORS = STEP * np.arange(-30, 70)
 
 
 def floor_loglik(squares: Floats, weight: float) -> Floats:
@@ -62,7 +62,7 @@ def fit_noise(
 ) -> tuple[float, float]:
     """The factor sigma² that the variances `v` of a loop need, and rho if it is None."""
     transform = Transform("sym6", len(y))
-    squares = transform.split(y)[:-1][:3] ** 2 / transform.variances(v)[:3]
+    squares = transform.split(y)[:-1][:6] ** 2 / transform.variances(v)[:6]
     unit = max(np.median(squares[0]) / special.chdtri(1, 0.5), 1e-20)
     rhos = np.arange(39) / 40 if rho is None else np.array([rho])
     gains, finest = level_gains("sym6", len(squares), rhos), LOG_FLOORS[LOG_FLOORS < 1]
@@ -70,7 +70,9 @@ def fit_noise(
     for j, level in enumerate(squares):
         floors = finest + np.log(gains[j] / gains[0])[:, None]
         weight = 0.5 ** (j + 1 + reflect)  # A reflected loop holds each value twice.
-        loglik += np.interp(floors, LOG_FLOORS, floor_loglik(level / unit, weight))
+        own = floor_loglik(level / unit, weight)
+        own = own if j < 3 else np.maximum.accumulate(own[::-1])[::-1]
+        loglik += np.interp(floors, LOG_FLOORS, own)
     prior = np.where(rhos == 0, 0.9, 0.1 / 38)
     posterior = prior * np.exp(loglik - loglik.max()).sum(axis=1)
     best = np.searchsorted(posterior.cumsum(), posterior.sum() / 2)

@@ -31,12 +31,18 @@ from ..core.progress import progress_bar
 from ..core.results import Interval, Result, immutable
 from .components import Intervals, Within, interval_ends, width_grid
 from .effects import check_fit, draw_shrinkage, one_a_row, prior_table
-from .intervals import central_intervals, smoothed_prior
+from statnb.shrinkage.intervals import (
+    at_least,
+    central_intervals,
+    mode_error,
+    smoothed_prior,
+)
 from statnb.shrinkage.posteriors import (
     Prior,
     best_mode,
     by_blocks,
     fit_prior,
+    quantiles,
 )
 from .student import mend_narrow
 
@@ -114,13 +120,15 @@ class RateModel(NamedTuple):
             return np.log((x + 0.5) / s), 1 / np.sqrt(x + 1)
         return x / s, np.sqrt(x + 1) / s
 
-    def components(self, x: Floats, s: Floats, mode: float) -> PoissonUniforms:
+    def components(
+        self, x: Floats, s: Floats, mode: float, doubt: float = 0.0
+    ) -> PoissonUniforms:
         widths, (estimates, errors) = self.widths, self.rough(x, s)
         if widths is None:
             widths = width_grid(
                 estimates - (np.log(mode) if self.log_link else mode), errors
             )
-        low, high = interval_ends(widths, self.mixture)
+        low, high = interval_ends(at_least(widths, doubt), self.mixture)
         if self.log_link:
             return PoissonUniforms(mode * np.exp(low), mode * np.exp(high), True)
         # Cutting at zero makes some components the same, and the atom must stay first.
@@ -212,6 +220,7 @@ class ShrunkenRates(Result):
     _prior: Prior
     _data: Tally
     _model: RateModel
+    _is_mode_estimated: bool
     _labels: pd.Index
     _name: str
 
@@ -219,6 +228,16 @@ class ShrunkenRates(Result):
     def prior(self) -> pd.DataFrame:
         """The fitted prior: the weight and the range of rates of each component."""
         return prior_table(self._prior, 1.0)
+
+    def quantile(self, probability: float) -> Floats:
+        """A quantile of each posterior under the fitted prior, which is taken as known."""
+        p, (x, s, _, row) = (
+            as_number(probability, "probability", above=0, below=1),
+            self._data,
+        )
+        return by_blocks(lambda each: quantiles(each, p), self._prior, x, s).clip(0)[
+            row
+        ]
 
     def interval(self, confidence_level: float = 0.95) -> Interval:
         """Equal-tailed posterior intervals, which allow for having estimated the prior."""
@@ -241,7 +260,10 @@ class ShrunkenRates(Result):
         x, s, times, _ = tally(
             *(v[self.exposure > 0] for v in (self.counts, self.exposure))
         )
-        return smoothed_prior(self._model.components(x, s, self.mode), x, s, times)
+        doubt = mode_error(self._model.rough(x, s)[1], times) * self._is_mode_estimated
+        return smoothed_prior(
+            self._model.components(x, s, self.mode, doubt), x, s, times
+        )
 
     def _title(self) -> str:
         return f"Adaptive shrinkage of {len(self.counts):,} Poisson rates"
@@ -338,7 +360,7 @@ def ash_poisson(
     # A row without exposure has the posterior of one with almost none: the prior.
     data = tally(x, np.where(seen, s, 1e-60 * s.max()))
     with progress_bar("shrinking", None, progress):
-        if isinstance(mode, str):
+        if is_estimated := isinstance(mode, str):
             as_choice(mode, "mode", ("estimate",))
             mode = estimate_rate_mode(model, observed)
         peak = as_number(mode, "mode", above=0 if log_link else -np.inf, at_least=0)
@@ -358,6 +380,7 @@ def ash_poisson(
         _prior=prior,
         _data=data,
         _model=model,
+        _is_mode_estimated=is_estimated,
         _labels=row_labels(counts),
         _name=name_of(counts, "count"),
     )

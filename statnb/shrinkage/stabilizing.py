@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..core.checks import Floats
-from .blending import blend
+from .blending import blend, hurdles
 from .multiscale import Curve, poisson_smash
 from .series import wandering
 from .smash import MEDIUM
@@ -126,7 +126,9 @@ def working_data(
 # %% ../../nbs/shrinkage/09_stabilizing.ipynb #17614db4
 def stabilized_smooth(x: Floats, s: Floats, sigma: float, reflect: bool) -> Curve:
     """The median curve of a loop of counts, whose exposures `s` have a mean of 1."""
-    pilot = np.exp(poisson_smash(x, s, MEDIUM, sigma).centre - sigma**2 / 2)
+    pilot = np.exp(
+        poisson_smash(x, s, MEDIUM, sigma, hurdles(reflect)).centre - sigma**2 / 2
+    )
     table = Table(sigma, 100 * max(x.max(), pilot.max() * s.max()))
     y, v, information = working_data(x, s, pilot, table)
     centre, variance, _ = blend(y, v, reflect)

@@ -14,7 +14,7 @@ import numpy as np
 from ..core.checks import Floats
 from ..core.compiling import compiled
 
-# %% ../../nbs/shrinkage/internals/wavelets.ipynb #c87d9ada
+# %% ../../nbs/shrinkage/internals/wavelets.ipynb #0576c30e
 @compiled
 def add_filtered(x: Floats, taps: Floats, step: int, out: Floats) -> None:
     """Add `sum(taps[k] * x[i - k * step])` to `out[i]`, with indices modulo n."""
@@ -35,7 +35,7 @@ def add_filtered(x: Floats, taps: Floats, step: int, out: Floats) -> None:
 
 
 def cascade(y: Floats, low: Floats, high: Floats) -> Floats:
-    """A row of details for each level, finest first, and a last row of averages."""
+    """A row of coefficients for each level, finest first, and a last row of averages."""
     rows = np.zeros((len(y).bit_length(), len(y)))
     for j in range(len(rows) - 1):
         averages = np.zeros(len(y))
@@ -77,7 +77,7 @@ def level_gains(wavelet: str, levels: int, rho: Floats) -> Floats:
     gains = np.vstack([_passbands(wavelet) @ spectra, (1 + rho) / (1 - rho)])
     return gains[np.arange(levels).clip(max=8)]
 
-# %% ../../nbs/shrinkage/internals/wavelets.ipynb #4cf8f3aa
+# %% ../../nbs/shrinkage/internals/wavelets.ipynb #0b862d3e
 class Transform:
     """The undecimated transform of series of length `n`."""
 
@@ -108,7 +108,7 @@ class Transform:
         return V
 
     def spread(self, P: Floats) -> Floats:
-        """The variance of the curve at each point, from that of the details."""
+        """The variance of the curve at each point, from that of the coefficients."""
         if self.is_haar:
             total = np.zeros(self.n)
             for j in reversed(range(len(P))):

@@ -19,7 +19,7 @@ def test_every_method_smooths_any_length(method):
     low, high = fit.band()
     assert mse(fit.median, TRUTH) < 0.6 * mse(COUNTS, TRUTH)
     assert np.all((low <= fit.median) & (fit.median <= high))
-    assert_allclose(fit.mean, fit.median * np.exp(fit.nugget**2 / 2))
+    assert_allclose(fit.mean, fit.median * COUNTS.sum() / fit.median.sum())
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -83,10 +83,9 @@ def test_the_band_widens_in_a_long_gap():
     assert gappy[112] > 5 * whole[112] and gappy[250] < 1.5 * whole[250]
 
 
-def test_a_level_that_contradicts_the_total_is_reported():
+def test_the_mean_is_right_when_the_nugget_is_not_log_normal():
     rng = np.random.default_rng(0)
-    with pytest.warns(StatnbWarning, match="trust the shape"):
-        smooth_counts(rng.poisson(rng.gamma(0.5, 100, 2000)))
+    assert mse(smooth_counts(rng.poisson(rng.gamma(0.5, 100, 2000))).mean, 50) < 5**2
 
 
 @pytest.mark.parametrize("method", ["vst", "smash"])

@@ -44,7 +44,7 @@ def test_summaries_match_numerical_integration(model):
     beyond, above, (low, high) = (
         fit.tail_probability(1.5),
         fit.tail_probability(-1, alternative="greater"),
-        fit.interval(0.8),
+        map(fit.quantile, (0.1, 0.9)),
     )
     for i in (0, np.argmax(x), np.argmin(x)):
         errors = (
@@ -189,7 +189,7 @@ def test_errors_over_many_decades_and_huge_scores(model):
 @pytest.mark.parametrize("mixture", MIXTURES)
 def test_all_zeros_are_all_null(mixture):
     fit = ash(np.zeros(50), 1.0, mixture=mixture)
-    assert fit.pi0 == 1 and not np.any([fit.mean, fit.sd, *fit.interval()])
+    assert fit.pi0 == 1 and not np.any([fit.mean, fit.sd, fit.quantile(0.975)])
 
 
 @pytest.mark.parametrize("n", [1, 5])

@@ -22,7 +22,7 @@ def test_summaries_match_numerical_integration(link, mixture):
     prior, share = fit.prior, (np.arange(20_000)[:, None] + 0.5) / 20_000
     a, b = prior.low.to_numpy(), prior.high.to_numpy()
     rates = a * (b / a) ** share if link == "log" else a + (b - a) * share
-    (low, high), loglik = fit.interval(0.9), 0
+    (low, high), loglik = map(fit.quantile, (0.05, 0.95)), 0
     for i in range(len(x)):
         p = prior.weight.to_numpy() / len(share) * stats.poisson.pmf(x[i], s[i] * rates)
         loglik, p = loglik + np.log(p.sum()), p / p.sum()
@@ -76,7 +76,10 @@ def test_a_missing_count_gets_the_prior(link):
 @pytest.mark.parametrize("count", [0, 7, 10**9])
 def test_constant_counts_keep_their_rate(link, count):
     fit = ash_poisson(np.full(100, count), link=link)
-    assert_allclose([fit.mean, *fit.interval()], count, rtol=0.01, atol=0.01)
+    assert_allclose([fit.mean, fit.quantile(0.975)], count, rtol=0.01, atol=0.01)
+    low, high = fit.interval()
+    assert (low <= count).all() and (count < high).all()
+    assert (high - low < 2 * np.sqrt(count + 1)).all()
 
 
 @links

@@ -38,7 +38,11 @@ def test_ash_matches_ashr(case):
     for name in ("mean", "sd", "lfsr", "lfdr", "qvalue", "svalue"):
         assert_allclose(getattr(fit, name), expected[name], atol=0.002)
     if ends := expected.get("interval95_rows_10_to_29"):
-        assert_allclose(np.transpose(fit.interval())[10:30], ends, atol=0.005)
+        assert_allclose(
+            np.transpose([fit.quantile(0.025), fit.quantile(0.975)])[10:30],
+            ends,
+            atol=0.005,
+        )
 
 
 def test_ash_matches_ashr_on_the_melanoma_genes():

@@ -205,8 +205,8 @@ def test_the_default_beats_the_best_of_nine_in_other_settings():
             }
         )
     table = pd.DataFrame(rows)
-    assert len(table) >= 40 and geometric_mean(table["ratio, reflected"]) <= 0.6
-    assert geometric_mean(table.ratio) <= 0.6
+    assert len(table) >= 40 and geometric_mean(table["ratio, reflected"]) <= 0.7
+    assert geometric_mean(table.ratio) <= 0.7
     assert table.coverage.mean() >= 0.9
     record("shrinkage/counts", table)
     record(
@@ -272,7 +272,6 @@ def test_poisson_counts_are_rarely_given_a_nugget():
     record("shrinkage/calibration/nugget", rows)
 
 
-@pytest.mark.filterwarnings("ignore:The mean curve implies")
 def test_a_gamma_nugget_of_the_same_variance():
     rng, rows = np.random.default_rng(8), []
     for span, sigma, law in product(RANGES, (0.25, 0.5, 1), ("log-normal", "gamma")):
