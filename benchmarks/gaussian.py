@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.cases import Case, Peer, within
-from statnb.gaussian import Gaussian, kl, pairwise, w2
+from statnb.gaussian import Gaussian, barycenter, kl, pairwise, w2
 
 
 def gaussians(count, d):
@@ -41,7 +41,50 @@ def torch_kl(data):
     return kl_divergence(p, q).numpy()
 
 
+def our_barycenter(metric, data):
+    return barycenter(Gaussian(data["means"][0], data["covs"][0]), metric=metric).cov
+
+
+def pyriemann_table(data):
+    from pyriemann.geometry.distance import pairwise_distance
+
+    return pairwise_distance(*data["covs"], metric="riemann")
+
+
+def pyriemann_mean(name, data):
+    from pyriemann.geometry import mean
+
+    return getattr(mean, name)(data["covs"][0])
+
+
 CASES = [
+    *(
+        Case(
+            f"Affine, {count} by {count} pairs, d = {d}",
+            gaussians(count, d),
+            partial(our_table, "affine"),
+            [Peer("pyRiemann", "pyriemann", pyriemann_table, within(1e-9), 10)],
+        )
+        for count, d in [(300, 5), (150, 20)]
+    ),
+    *(
+        Case(
+            f"Barycenter, {metric}, 500 Gaussians, d = {d}",
+            gaussians(500, d),
+            partial(our_barycenter, metric),
+            [
+                Peer(
+                    "pyRiemann",
+                    "pyriemann",
+                    partial(pyriemann_mean, name),
+                    within(1e-6),
+                    3,
+                )
+            ],
+        )
+        for metric, name in [("affine", "mean_riemann"), ("w2", "mean_wasserstein")]
+        for d in (5, 20)
+    ),
     *(
         Case(
             f"W2, {count} by {count} pairs, d = {d}",

@@ -13,6 +13,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import fft, sparse
 
@@ -84,10 +85,14 @@ class Grid:
         *,
         label: str = "",
         band: Sequence[ArrayLike] | None = None,
+        upright: bool | None = None,
         **style: Any,
     ) -> "Axes":
-        """Draw a field: a curve with its `band`, or an image with the first axis across.
+        """Draw a field: a curve with its `band`, or an image.
 
+        An `upright` image has its first axis running down, as an array or a photograph
+        does. That is the default if positions are array indices (spacing 1, origin 0).
+        Otherwise it is a map, with the first axis across and the second up.
         Of a volume, the middle slice is drawn. Other keywords go to matplotlib.
         """
         ax, values = get_axes(ax), as_floats(field, "field", ndim=None)
@@ -102,13 +107,22 @@ class Grid:
         middle: Any = (..., *(m // 2 for m in self.shape[2:]))
         (x, y, *_), (dx, dy, *_) = self.axes, self.spacing
         extent = x[0] - dx / 2, x[-1] + dx / 2, y[0] - dy / 2, y[-1] + dy / 2
-        image = ax.imshow(
-            values.reshape(self.shape)[middle].T, origin="lower", extent=extent, **style
-        )
+        plane = values.reshape(self.shape)[middle]
+        if upright is None:
+            upright = set(self.spacing) == {1} and not any(self.origin)
+        if upright:
+            image = ax.imshow(
+                plane,
+                origin="upper",
+                extent=(*extent[2:], extent[1], extent[0]),
+                **style,
+            )
+        else:
+            image = ax.imshow(plane.T, origin="lower", extent=extent, **style)
         ax.figure.colorbar(
             image, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=plain(label)
         )
-        ax.set(xlabel="x", ylabel="y")
+        ax.set(xlabel="column" if upright else "x", ylabel="row" if upright else "y")
         return ax
 
 
@@ -225,9 +239,14 @@ def blur(shape: int | Sequence[int] | Grid, width: ArrayLike) -> Operator:
 
 # %% ../../nbs/inverse/internals/grids.ipynb #0f556089
 class _PointSamples(Matrix):
-    def __init__(self, entries: Any, grid: Grid):
+    def __init__(self, entries: Any, grid: Grid, points: object):
         super().__init__(entries)
         self.grid = grid
+        if (
+            isinstance(points, pd.Series | pd.DataFrame)
+            and len(points) == self.shape[0]
+        ):
+            self.labelled_rows = pd.Series(0, points.index)
 
     def _merged(self, following: Operator) -> None:
         common_grid([self, following])
@@ -281,6 +300,7 @@ def point_samples(shape: int | Sequence[int] | Grid, points: ArrayLike) -> Opera
             (weights[used], (rows[used], nodes[used])), (len(below), grid.size)
         ),
         grid,
+        points,
     )
 
 # %% ../../nbs/inverse/internals/grids.ipynb #67ab80a7

@@ -228,16 +228,20 @@ def set_up(
     forward = as_operator(G, "G")
     n, size = forward.shape
     labels = column_labels(G)
-    cov = _prior(
-        one_for_each_pair(prior_cov, labels, "prior_cov"),
-        one_for_each_pair(prior_precision, labels, "prior_precision"),
-        size,
-    )
+    prior_cov = one_for_each_pair(prior_cov, labels, "prior_cov")
+    prior_precision = one_for_each_pair(prior_precision, labels, "prior_precision")
+    cov = _prior(prior_cov, prior_precision, size)
     prior_mean = one_for_each(prior_mean, labels, "prior_mean")
     prior_variance = one_for_each(prior_variance, labels, "prior_variance")
+    check_row_labels(
+        prior_cov=prior_cov,
+        prior_precision=prior_precision,
+        prior_mean=prior_mean,
+        prior_variance=prior_variance,
+    )
     noise_cov = one_for_each_pair(noise_cov, None, "noise_cov")
     rows = _row_index(
-        G=G,
+        G=getattr(parts_of(forward)[0], "labelled_rows", G),
         y=y if np.shape(y) in [(n,), (n, 1)] else None,
         noise_sd=noise_sd,
         noise_cov=noise_cov,

@@ -17,7 +17,7 @@ from ..core.checks import Floats
 from ..gaussian.information import Contrast, psi, renyi_terms
 from .decomposition import EXACT_UP_TO, Spectrum, by_gram
 from .problems import Problem
-from ..spectra.measures import gauss_rule
+from ..spectra.measures import gauss_rules
 from ..spectra.operators import Operator, own_rng
 
 # %% ../../nbs/inverse/04_truncation.ipynb #e42f0f1e
@@ -121,7 +121,7 @@ def estimated_tail(K: Operator, kept: Floats, steps: int, probes: int = 20) -> T
     rng, rules = own_rng(), []
     for _ in range(probes):
         probe = project_off(kept, rng.choice([-1.0, 1.0], K.shape[0]))
-        nodes, weights, _ = gauss_rule(Deflated(K, kept), probe, steps)
+        (nodes, weights), _ = gauss_rules(Deflated(K, kept), probe, steps)
         rules.append((nodes.clip(0), weights * (probe @ probe)))
     return Tail(rules)
 

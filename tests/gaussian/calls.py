@@ -43,6 +43,21 @@ def table(metric, power):
     )
 
 
+def averaged(metric):
+    def call(X, weights):
+        ps = Gaussian.from_samples(X)
+        return gaussian.barycenter(ps, metric=metric, weights=weights)
+
+    return Call(
+        "barycenter",
+        call,
+        {"X": samples, "weights": 1.0 + np.arange(21) % 4},
+        lambda p: (p.mean, p.cov),
+        [rescaled("X", powers=(1, 2)), rescaled("weights"), shuffled("X", "weights")],
+        label=f"barycenter {metric}",
+    )
+
+
 def uses_of(p):
     far = [f(p, OTHER) for f in (gaussian.w2, gaussian.kl, gaussian.hellinger)]
     return p.mean, p.cov, p.sample(2, rng=0), far, gaussian.wkl(OTHER, p)
@@ -69,6 +84,10 @@ CALLS = [
     table("w2", 1),
     table("kl", 0).timed(**big.of_lists("kl", 3000)),
     table("hellinger", 0).timed(**big.of_lists("hellinger", 300)),
+    between_samples("affine", 0).timed(**big.of_pairs("affine")),
+    table("affine", 0),
+    averaged("w2").timed(big.covariances, 10, 20_000, "Gaussians", call=big.averaged),
+    averaged("affine"),
     built(Gaussian, cov=factor @ factor.T),
     built(Gaussian.from_factor, factor=factor),
     built(Gaussian.from_variances, variances=np.array([1.0, 4, 9])),

@@ -37,8 +37,8 @@ TABLE = pd.DataFrame(
         (lambda: Gaussian.from_factor([0, 0], np.ones((3, 1))), "factor needs 2 rows"),
         (lambda: Gaussian(TABLE.mean()[::-1], TABLE.cov()), "different orders"),
         (
-            lambda: kl(*map(Gaussian.from_samples, [TABLE, TABLE[list("cab")]])),
-            "different orders",
+            lambda: kl(*map(Gaussian.from_samples, [TABLE, TABLE.add_prefix("x")])),
+            "different or repeated labels",
         ),
         (lambda: wkl(UNIT, (0, 1)), "p and q must have one dimension"),
         (lambda: wkl(UNIT, (0, -1)), "In q"),

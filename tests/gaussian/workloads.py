@@ -30,3 +30,11 @@ def of_lists(metric, large):
 
     sizes = {"small": 10, "large": large, "unit": "Gaussians a side"}
     return {"data": clouds, **sizes, "label": metric, "call": call}
+
+
+def covariances(n):
+    return {"X": np.random.default_rng(3).normal(size=(n, 20, 8))}
+
+
+def averaged(X):
+    return gaussian.barycenter(gaussian.Gaussian.from_samples(X))

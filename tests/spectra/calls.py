@@ -41,6 +41,19 @@ CALLS = [
         [rescaled("A", powers=(1, 0, -1))],
     ).timed(big.chain, 100, 20_000, call=spectra.eigenvalue_density),
     Call(
+        "trace Trace",
+        partial(spectra.trace, f=np.abs),
+        {"A": A},
+        lambda found: found.estimate,
+        [rescaled("A", powers=1)],
+    ).timed(big.chain, 100, 50_000, call=partial(spectra.trace, f=np.exp)),
+    Call(
+        "logdet",
+        spectra.logdet,
+        {"A": A @ A + np.eye(12)},
+        lambda found: found.estimate,
+    ).timed(big.definite, 100, 20_000),
+    Call(
         "semicircle_stieltjes", spectra.semicircle_stieltjes, {"z": v - 4}, np.abs
     ).timed(big.points, 10, 10**6, "points"),
     Call(

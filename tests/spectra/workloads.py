@@ -1,6 +1,7 @@
 """Data of any size, and the jobs that the survey times on them."""
 
 import numpy as np
+from scipy import sparse
 
 from statnb import spectra
 
@@ -11,6 +12,10 @@ def chain(n):
 
 def chain_and_vector(n):
     return chain(n) | {"v": np.cos(np.arange(n))}
+
+
+def definite(n):
+    return {"A": chain(n)["A"] + 3 * sparse.eye_array(n)}
 
 
 def points(n):
