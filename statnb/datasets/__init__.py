@@ -6,7 +6,7 @@
 __all__ = ['cancer_cell_lines', 'cars', 'cholera', 'coal_disasters', 'coal_explosions', 'departures', 'ethanol',
            'insurance_claims', 'irises', 'melanoma_deaths', 'melanoma_genes', 'motoneuron', 'motorcycle', 'penguins',
            'portal_captures', 'protease_file', 'protein_torsions', 'ridgecrest', 'school_absences', 'seattle_pets',
-           'shakespeare_words', 'spot_heights', 'temperatures', 'volcano', 'women']
+           'shakespeare_words', 'spot_heights', 'temperatures', 'volcano', 'camera', 'women']
 
 # %% ../../nbs/datasets/index.ipynb #b4e6233d
 from .abundances import portal_captures, seattle_pets, shakespeare_words
@@ -18,6 +18,7 @@ from statnb.datasets.effects_and_counts import (
     melanoma_genes,
 )
 from .event_times import coal_disasters, ridgecrest
+from .photographs import camera
 from .proteins import protease_file, protein_torsions
 from .replicates import departures, motoneuron
 from .scatterplots import ethanol, motorcycle, temperatures
@@ -50,5 +51,6 @@ _all_ = [
     "spot_heights",
     "temperatures",
     "volcano",
+    "camera",
     "women",
 ]

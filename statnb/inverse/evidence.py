@@ -4,19 +4,20 @@
 
 # %% auto #0
 __all__ = ['Coefficients', 'exact_coefficients', 'radau_rule', 'estimated_coefficients', 'coefficients', 'best_scales',
-           'stretched', 'best_stretch', 'settle', 'standard_errors', 'EvidenceFit', 'maximize_evidence']
+           'best_stretch', 'settle', 'standard_errors', 'errors_from', 'EvidenceFit', 'maximize_evidence']
 
 # %% ../../nbs/inverse/06_evidence.ipynb #cb1e9fa3
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.linalg import norm
 
-from ..core.checks import FloatOrArray, Floats, Seed, as_choice, warn
+from ..core.checks import FloatOrArray, Floats, as_choice, check_scale, warn
 from ..core.differences import differenced
 from ..core.intervals import wald_interval
 from ..core.plotting import draw_reference, get_axes
@@ -24,36 +25,71 @@ from ..core.progress import advance_bar, progress_bar
 from ..core.results import Interval, Result, immutable
 from ..core.search import Search, minimize_scale
 from .conditioning import Posterior, condition
-from .decomposition import EXACT_UP_TO, Spectrum, whole_spectrum
-from .priors import MaternPrior, SparsePrecision, diagonal_of, sampler_of
-from .problems import ModelArguments, Problem, set_up
-from .truncation import estimated_tail, project_off
+from .cosines import CosineModel, cosine_model
+from statnb.inverse.decomposition import (
+    EXACT_UP_TO,
+    Spectrum,
+    check_signal,
+    whole_spectrum,
+)
+from .large_evidence import Scales, by_cholesky, by_whittle
+from .priors import MaternPrior
+from .problems import ModelArguments, Problem, rescaled, set_up
+from .truncation import Deflated, estimated_tail, project_off
 from ..spectra.lanczos import basis_limit, krylov
-from ..spectra.operators import Matrix, Operator, OperatorLike
+from ..spectra.operators import Operator, OperatorLike, own_rng
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/inverse/06_evidence.ipynb #a99d7b4f
+# %% ../../nbs/inverse/06_evidence.ipynb #623e9839
 class Coefficients(NamedTuple):
-    """For each eigenvalue: the sum of squared coefficients, and their number."""
+    """For each eigenvalue: the sum of squared coefficients, and their number.
+
+    For an unknown mean, `g_squares` holds g^2, and `products` a row of g c for each data set.
+    """
 
     d: Floats
     squares: Floats
     counts: Floats
+    g_squares: Floats = np.empty(0)
+    products: Floats = np.empty(0)
+
+    def misfit(self, variances: Floats) -> float:
+        total = (self.squares / variances).sum()
+        if len(self.products):
+            sums = self.products @ (1 / variances)
+            total -= sums @ (sums / (self.g_squares / variances).sum())
+        return float(total)
 
     def deviance(self, a: float, b: float) -> float:
         variances = a * self.d + b
-        return float(self.counts @ np.log(variances) + (self.squares / variances).sum())
+        log_det = self.counts @ np.log(variances)
+        if len(self.products):
+            log_det += len(self.products) * np.log((self.g_squares / variances).sum())
+        return float(log_det + self.misfit(variances))
 
 
-def exact_coefficients(spectrum: Spectrum, whitened: Floats) -> Coefficients:
+def exact_coefficients(
+    spectrum: Spectrum, whitened: Floats, g: Floats | None = None
+) -> Coefficients:
     (m, n), phi = whitened.shape, spectrum.vectors
-    squares = np.r_[
-        ((whitened @ phi.T) ** 2).sum(axis=0), (project_off(phi, whitened) ** 2).sum()
-    ]
+
+    def products(a: Floats, b: Floats) -> Floats:
+        rest = np.vecdot(project_off(phi, a), project_off(phi, b))
+        return np.c_[(a @ phi.T) * (b @ phi.T), rest]
+
+    counts = m * np.r_[np.ones(len(phi)), n - len(phi)]
+    mean = (
+        ()
+        if g is None
+        else (products(g[None], g[None])[0], products(whitened, g[None]))
+    )
     return Coefficients(
-        np.r_[spectrum.values, 0], squares, m * np.r_[np.ones(len(phi)), n - len(phi)]
+        np.r_[spectrum.values, 0],
+        products(whitened, whitened).sum(axis=0),
+        counts,
+        *mean,
     )
 
 # %% ../../nbs/inverse/06_evidence.ipynb #9884c6b2
@@ -67,25 +103,27 @@ def radau_rule(K: Operator, start: Floats, steps: int) -> tuple[Floats, Floats]:
     return nodes.clip(0), coordinates[:, 0] ** 2
 
 
-def estimated_coefficients(K: Operator, whitened: Floats, steps: int) -> Coefficients:
-    probed = estimated_tail(K, whitened[:0], steps, probes=8).rules
+def estimated_coefficients(
+    K: Operator, whitened: Floats, g: Floats | None, steps: int
+) -> Coefficients:
+    known = whitened[:0] if g is None else g[None]
+    probed = estimated_tail(K, known, steps, probes=8).rules
     parts = [(d, 0 * d, counts * len(whitened) / 8) for d, counts in probed]
     for row in whitened[whitened.any(axis=1)]:
-        d, shares = radau_rule(K, row, steps)
+        d, shares = radau_rule(Deflated(K, known), row, steps)
         parts.append((d, shares * (row @ row), 0 * d))
     return Coefficients(*np.hstack(parts))
 
 
-def coefficients(problem: Problem, data: Floats, steps: int) -> Coefficients:
-    spectrum, whitened = whole_spectrum(problem), problem.whitened(data)
-    if not whitened.any():
-        raise ValueError(
-            "No scale can be fitted, as y equals what the prior mean predicts."
-        )
+def coefficients(
+    problem: Problem, whitened: Floats, g: Floats | None, steps: int
+) -> Coefficients:
+    """`g` has length 1, and the rows of `whitened` are orthogonal to it."""
+    spectrum = whole_spectrum(problem)
     c = (
-        exact_coefficients(spectrum, whitened)
+        exact_coefficients(spectrum, whitened, g)
         if spectrum
-        else estimated_coefficients(problem.K, whitened, steps)
+        else estimated_coefficients(problem.K, whitened, g, steps)
     )
     if not c.d.any():
         raise ValueError(
@@ -99,7 +137,7 @@ def best_scales(c: Coefficients, fit: Collection[str]) -> tuple[float, float]:
 
     def scales(t: float) -> tuple[float, float]:
         if "prior" in fit and "noise" in fit:
-            b = float((c.squares / (1 + t * c.d)).sum() / c.counts.sum())
+            b = c.misfit(1 + t * c.d) / float(c.counts.sum() - len(c.products))
             return t * b, b
         return (t, 1.0) if "prior" in fit else (1.0, 1 / t)
 
@@ -111,12 +149,6 @@ def best_scales(c: Coefficients, fit: Collection[str]) -> tuple[float, float]:
     )
 
 # %% ../../nbs/inverse/06_evidence.ipynb #001149b5
-def stretched(prior: MaternPrior, stretch: float, sd: float) -> MaternPrior:
-    return MaternPrior(
-        prior.grid, np.multiply(prior.length_scale, stretch), sd, prior.smoothness
-    )
-
-
 def best_stretch(
     prior: MaternPrior, at: Callable[[float], Coefficients], fit: Collection[str]
 ) -> Search:
@@ -168,51 +200,17 @@ def standard_errors(deviance: Callable[[Floats], float], count: int) -> Floats:
     every = np.ones(count, bool)
     # Scaled down, it gets steps long enough to outweigh the rounding in the eigenvalues.
     derivatives = differenced(lambda factors: deviance(factors) / 2000, every, every)
-    curvature = 1000 * derivatives(np.ones(count))[2]
-    errors, known = np.full(count, np.inf), curvature.diagonal() > 1e-2
+    return errors_from(1000 * derivatives(np.ones(count))[2])
+
+
+def errors_from(curvature: Floats) -> Floats:
+    errors, known = np.full(len(curvature), np.inf), curvature.diagonal() > 1e-2
     inner = curvature[np.ix_(known, known)]
     if np.linalg.eigvalsh(inner).min(initial=np.inf) > 1e-3:
         errors[known] = np.sqrt(np.linalg.inv(inner).diagonal())
     return errors
 
 # %% ../../nbs/inverse/06_evidence.ipynb #372a971a
-class _Rescaled(Operator):
-    def __init__(self, cov: Operator, factor: float):
-        super().__init__(*cov.shape)
-        self.cov, self.factor = cov, factor
-
-    def forward(self, vectors: Floats) -> Floats:
-        return self.factor * self.cov.forward(vectors)
-
-    def sample(self, n: int, *, rng: Seed = None) -> Floats:
-        return np.asarray(
-            np.sqrt(self.factor) * sampler_of(self.cov)(n, np.random.default_rng(rng))
-        )
-
-    def diagonal(self) -> Floats | None:
-        variances = diagonal_of(self.cov)
-        return None if variances is None else self.factor * variances
-
-
-def _rescaled(problem: Problem, a: float, b: float, stretch: float) -> Problem:
-    C = problem.C
-    if isinstance(C, MaternPrior):
-        C = stretched(C, stretch, C.sd * np.sqrt(a))
-    elif isinstance(C, SparsePrecision):
-        C = SparsePrecision(C.precision / a)
-    elif a != 1:
-        C = Matrix(a * C.entries) if isinstance(C, Matrix) else _Rescaled(C, a)
-    return replace(
-        problem,
-        C=C,
-        whiten=Matrix(problem.whiten.entries / np.sqrt(b)),
-        log_det_noise=problem.log_det_noise + problem.F.shape[0] * np.log(b),
-        prior_variance=None
-        if problem.prior_variance is None
-        else a * problem.prior_variance,
-    )
-
-
 @immutable
 class EvidenceFit(Result):
     """Scales fitted by maximum evidence; see `maximize_evidence`.
@@ -228,8 +226,11 @@ class EvidenceFit(Result):
         fitted standard deviations.
     length_scale : float, tuple or None
         That of the fitted `MaternPrior`.
+    prior_mean : float or None
+        The fitted constant; None if a prior mean was given, or if G removes constants.
     log_evidence : float
-        The maximum, summed over data sets.
+        The log density of the data at the fitted values, summed over data sets. For a
+        large image it is Whittle's approximation.
     converged : bool
         False if the data leave some scale undetermined.
     """
@@ -239,6 +240,7 @@ class EvidenceFit(Result):
     prior_scale: float
     noise_scale: float
     length_scale: FloatOrArray | None
+    prior_mean: float | None
     log_evidence: float
     converged: bool
     _errors: dict[str, float]
@@ -259,7 +261,10 @@ class EvidenceFit(Result):
         )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """The log evidence against the length scale, or else another fitted scale."""
+        """The log evidence against the length scale, or else another fitted scale.
+
+        For a fit by Fisher scoring, this is the parabola that gives the limits.
+        """
         ax, (name, tried, deviances) = get_axes(ax), self._profile
         drop = (deviances - deviances.min()) / 2
         ax.semilogx(tried, self.log_evidence - drop, ".-")
@@ -271,18 +276,157 @@ class EvidenceFit(Result):
         return "Scales fitted by maximum evidence"
 
     def _facts(self) -> dict[str, Any]:
-        return {"log evidence": self.log_evidence, "converged": self.converged}
+        mean = {} if self.prior_mean is None else {"prior mean": self.prior_mean}
+        return mean | {"log evidence": self.log_evidence, "converged": self.converged}
 
     def _table(self) -> pd.DataFrame:
         return self.summary()
 
-# %% ../../nbs/inverse/06_evidence.ipynb #72fea1f2
+# %% ../../nbs/inverse/06_evidence.ipynb #490f99aa
+_SCALES = ["prior", "noise", "length_scale"]
+
+
+class _Maximum(NamedTuple):
+    """Factors on all three scales, errors for the logs of those fitted, and a curve to plot."""
+
+    factors: Floats
+    errors: Floats
+    tried: Floats
+    deviances: Floats
+    log_evidence: float | None = None
+    converged: bool = True
+
+
+def _by_spectra(
+    problem: Problem, whitened: Floats, g: Floats | None, names: list[str]
+) -> _Maximum:
+    @cache
+    def trial(stretch: float, steps: int) -> Coefficients:
+        advance_bar()
+        return coefficients(
+            problem if stretch == 1 else rescaled(problem, 1, 1, stretch),
+            whitened,
+            g,
+            steps,
+        )
+
+    n = whitened.shape[1]
+    search, steps = settle(
+        trial, problem.C, names, min(1024, basis_limit(n)) if n > EXACT_UP_TO else 0
+    )
+    at, stretch = partial(trial, steps=steps), search.best if search else 1.0
+    best = np.array([*np.sqrt(best_scales(at(stretch), names)), stretch])
+
+    def deviance(factors: Floats) -> float:
+        moved = best.copy()
+        moved[np.isin(_SCALES, names)] *= factors
+        return at(moved[2]).deviance(*moved[:2] ** 2)
+
+    errors = standard_errors(deviance, len(names))
+    if search:
+        errors[-1] = np.inf if stretch in search.tried[[0, -1]] else errors[-1]
+        return _Maximum(best, errors, search.tried / stretch, search.values)
+    tried = np.exp(np.linspace(-1.5, 1.5, 31))
+    return _Maximum(
+        best,
+        errors,
+        tried,
+        np.array([deviance(t ** np.eye(len(names))[-1]) for t in tried]),
+    )
+
+
+def _by_scoring(
+    problem: Problem,
+    whitened: Floats,
+    g: Floats | None,
+    names: list[str],
+    image: CosineModel | None,
+) -> _Maximum:
+    scales = Scales(problem, whitened, free := np.isin(_SCALES, names))
+    if image:
+        by_whittle(problem, image, whitened, g is not None, scales)
+    else:
+        scales.fit(partial(by_cholesky, problem, whitened, g), 1e-4)
+    errors = errors_from(scales.best.information[np.ix_(free, free)])
+    errors[
+        np.minimum(scales.logs - scales.low, scales.high - scales.logs)[free] < 1e-9
+    ] = np.inf
+    logs = np.linspace(-3, 3, 31) * min(errors[-1], 0.5)
+    value = -scales.best.value if image else None
+    return _Maximum(
+        np.exp(scales.logs),
+        errors,
+        np.exp(logs),
+        (logs / errors[-1]) ** 2,
+        value,
+        scales.converged,
+    )
+
+
+def _maximum(
+    problem: Problem, whitened: Floats, g: Floats | None, names: list[str]
+) -> _Maximum:
+    n, image = whitened.shape[1], cosine_model(problem)
+    # Whittle's likelihood needs many pixels, at least half of them seen, and one noise level.
+    enough = n > (1000 if image and len(image.shape) > 1 else EXACT_UP_TO)
+    if (
+        image
+        and enough
+        and 2 * n >= image.b.size
+        and np.ptp(image.sd) <= 1e-9 * image.noise
+    ):
+        return _by_scoring(problem, whitened, g, names, image)
+    if "length_scale" in names and 500 < n <= EXACT_UP_TO:
+        return _by_scoring(problem, whitened, g, names, None)
+    return _by_spectra(problem, whitened, g, names)
+
+# %% ../../nbs/inverse/06_evidence.ipynb #fd42b6a7
 def _names_to_fit(fit: Any, prior: Operator) -> list[str]:
-    possible = ["prior", "noise"] + ["length_scale"] * isinstance(prior, MaternPrior)
+    possible = _SCALES[: 2 + isinstance(prior, MaternPrior)]
     asked = possible if fit is None else [fit] if isinstance(fit, str) else list(fit)
     if not (chosen := {as_choice(name, "fit", possible) for name in asked}):
         raise ValueError("fit must name at least one scale.")
     return [name for name in possible if name in chosen]
+
+
+def _sees_constants(problem: Problem) -> bool:
+    """False if G removes constants, to within single precision."""
+    signs = own_rng().choice([-1.0, 1.0], (2, problem.F.shape[1]))
+    return bool(norm(problem.constant) > 1e-6 * norm(problem.F.forward(signs).ravel()))
+
+
+def _centred(
+    problem: Problem, data: Floats, fits_mean: bool
+) -> tuple[Problem, Floats, Floats | None]:
+    """The problem at the least-squares mean, its whitened residuals, and g of length 1."""
+    whitened, g = problem.whitened(data), None
+    check_scale(size := np.abs(whitened).max(), "y over noise_sd")
+    if fits_mean:
+        g = problem.constant / (length := norm(problem.constant))
+        problem = replace(
+            problem, prior_mean=problem.prior_mean + np.mean(whitened @ g) / length
+        )
+        whitened = project_off(g[None], whitened)
+    if not np.abs(whitened).max() > 1e-14 * size:
+        raise ValueError(
+            "No scale can be fitted, as y equals what the prior mean predicts."
+        )
+    return problem, whitened, g
+
+
+def _with_fitted_mean(post: Posterior, by_whittle: bool) -> Posterior:
+    """Move the prior mean from least squares to its best value. On an image they agree."""
+    problem = post._problem
+    if not (by_whittle and post._cosines):
+        solved = post._solve(problem.constant[None])[0][0]
+        shift = np.mean(problem.whitened(post._data) @ solved) / (
+            problem.constant @ solved
+        )
+        problem = replace(problem, prior_mean=problem.prior_mean + shift)
+    decompose = post._decompose if post._cosines else partial(tuple, post._decomposed)
+    return replace(
+        post, _problem=problem, _decompose=cast(Any, decompose), _mean_is_fitted=True
+    )
 
 
 def maximize_evidence(
@@ -294,91 +438,59 @@ def maximize_evidence(
     progress: bool = True,
     **model: Unpack[ModelArguments],
 ) -> EvidenceFit:
-    """Fit the sizes of the prior and the noise, and a Matérn length scale, to the data.
+    """Fit the prior's mean and size, the noise's size and a Matérn length scale to the data.
 
     Parameters
     ----------
     G, y, rank, progress
-        As in `posterior`: several data sets are the rows of `y`, and share the scales.
-        Beyond 3,000 data, the evidence is estimated by random probes.
+        As in `posterior`: several data sets are the rows of `y`, and share the fit.
+        A blurred image uses Whittle's likelihood; for photographs, give the prior
+        `smoothness=0.5`. Otherwise, beyond 3,000 data, the evidence is estimated by probes.
     fit : one or more of "prior", "noise" and "length_scale"
-        What to fit; by default all that apply. The last needs a `MaternPrior`.
+        The scales to fit; by default all that apply. The last needs a `MaternPrior`.
     **model
         The prior, the noise and `missing`, as in `posterior`. The sizes given for what is
-        fitted do not affect the answer. The prior mean is not fitted.
+        fitted do not affect the answer. Unless `prior_mean` is given, it is a constant
+        that is fitted too, by restricted maximum likelihood.
 
     Examples
     --------
-    >>> G, y = np.ones((5, 1)), [9, 11, 13, 15, 17]
+    >>> G, y = np.repeat(np.eye(3), 2, axis=0), [1, 3, 11, 13, 21, 23]
     >>> found = maximize_evidence(G, y, prior_cov=1, noise_sd=1)
-    >>> round(found.noise_scale**2, 3)  # The sample variance.
-    10.0
+    >>> round(found.prior_mean, 3), round(found.noise_scale**2, 3)
+    (12.0, 2.0)
     """
     problem, data = set_up(G, y, progress=progress, **model)
-    prior, n, names = problem.C, problem.F.shape[0], _names_to_fit(fit, problem.C)
+    names = _names_to_fit(fit, problem.C)
+    check_signal(problem)
+    fits_mean = model.get("prior_mean") is None and _sees_constants(problem)
+    problem, whitened, g = _centred(problem, data, fits_mean)
     with progress_bar("length scales", None, progress):
-
-        @cache
-        def trial(stretch: float, steps: int) -> Coefficients:
-            advance_bar()
-            return coefficients(
-                problem if stretch == 1 else _rescaled(problem, 1, 1, stretch),
-                data,
-                steps,
-            )
-
-        search, steps = settle(
-            trial, prior, names, min(1024, basis_limit(n)) if n > EXACT_UP_TO else 0
-        )
-        at, stretch = partial(trial, steps=steps), search.best if search else 1.0
-        a, b = best_scales(at(stretch), names)
-
-        def deviance(factors: Floats) -> float:
-            factor = dict.fromkeys(["prior", "noise", "length_scale"], 1.0) | dict(
-                zip(names, factors)
-            )
-            return at(stretch * factor["length_scale"]).deviance(
-                a * factor["prior"] ** 2, b * factor["noise"] ** 2
-            )
-
-        errors = standard_errors(deviance, len(names))
-    if search and stretch in search.tried[[0, -1]]:
-        errors[-1] = np.inf
+        best = _maximum(problem, whitened, g, names)
     fields = [name if name == "length_scale" else f"{name}_scale" for name in names]
-    if loose := [field for field, error in zip(fields, errors) if np.isinf(error)]:
+    if loose := [field for field, error in zip(fields, best.errors) if np.isinf(error)]:
         warn(
-            f"The data do not determine {' or '.join(loose)}. "
-            "Set what you know, and leave it out of fit."
+            f"The data do not determine {' or '.join(loose)}. Set what you know, and leave it out of fit."
         )
+    elif not best.converged:
+        warn("The search for the scales did not converge.")
 
-    fitted = _rescaled(problem, a, b, stretch)
-    post = condition(fitted, data, rank)
-    if search:
-        profile = (
-            "length_scale",
-            search.tried * np.ravel(prior.length_scale)[0],
-            search.values,
-        )
-    else:
-        logs = np.linspace(-1.5, 1.5, 31)
-        along = np.array(
-            [deviance(np.exp(log * np.eye(len(names))[0])) for log in logs]
-        )
-        profile = (
-            fields[0],
-            np.sqrt(a if names[0] == "prior" else b) * np.exp(logs),
-            along,
-        )
-    log_evidence = float(np.sum(post.log_evidence))
-    length = getattr(fitted.C, "length_scale", None)
+    sd, noise, stretch = best.factors.tolist()
+    post = condition(rescaled(problem, sd**2, noise**2, stretch), data, rank)
+    if fits_mean:
+        post = _with_fitted_mean(post, best.log_evidence is not None)
+    exact = best.log_evidence is None or (not post._cosines and post._spectrum.complete)
+    length = getattr(post._problem.C, "length_scale", None)
+    plotted = {"prior": sd, "noise": noise, "length_scale": length}[names[-1]]
     return EvidenceFit(
         post,
-        fitted.C,
-        a**0.5,
-        b**0.5,
+        post._problem.C,
+        sd,
+        noise,
         length,
-        log_evidence,
-        not loose,
-        dict(zip(fields, errors)),
-        profile,
+        float(post._problem.prior_mean[0]) if fits_mean else None,
+        float(np.sum(post.log_evidence if exact else cast(float, best.log_evidence))),
+        best.converged and not loose,
+        dict(zip(fields, best.errors)),
+        (fields[-1], best.tried * np.ravel(cast(float, plotted))[0], best.deviances),
     )

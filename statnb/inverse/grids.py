@@ -17,10 +17,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import fft, sparse
 
-from ..core.checks import Floats, as_counts, as_floats, require
+from ..core.checks import Floats, Ints, as_counts, as_floats, require
+from ..core.compiling import compiled
 from ..core.plotting import draw_curve, get_axes, plain
 from ..core.results import immutable
-from ..spectra.operators import Matrix, Operator, blocks, chain
+from ..spectra.operators import Matrix, Operator, chain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -311,14 +312,28 @@ def sandwich(samples: Any, middle: Convolution) -> Floats:
     table = kernel[
         np.ix_(*(np.arange(1 - m, m) % p for m, p in zip(shape, middle.padded)))
     ]
-    nodes = np.unique(samples.indices)
-    weights = samples[:, nodes]
-    places = np.ravel_multi_index(np.unravel_index(nodes, shape), table.shape)
-    half = np.empty((len(nodes), samples.shape[0]))
-    for block in blocks(len(nodes), 16 * len(nodes)):
-        offsets = places[:, None] - (places[block] - table.size // 2)
-        half[block] = (weights @ table.take(offsets)).T
-    return np.asarray(weights @ half)
+    places = np.ravel_multi_index(np.unravel_index(samples.indices, shape), table.shape)
+    return _pair_sums(
+        samples.indptr.astype(np.int64), places, samples.data, table.ravel()
+    )
+
+
+@compiled
+def _pair_sums(starts: Ints, places: Ints, weights: Floats, table: Floats) -> Floats:
+    n = len(starts) - 1
+    gram, row = np.empty((n, n)), np.empty(len(places))
+    for i in range(n):
+        row.fill(0.0)
+        for a in range(starts[i], starts[i + 1]):
+            centre, weight = places[a] + len(table) // 2, weights[a]
+            for b in range(starts[i + 1]):
+                row[b] += weight * table[np.uint64(centre - places[b])]
+        for j in range(i + 1):
+            total = 0.0
+            for b in range(starts[j], starts[j + 1]):
+                total += weights[b] * row[np.uint64(b)]
+            gram[i, j] = gram[j, i] = total
+    return gram
 
 # %% ../../nbs/inverse/internals/grids.ipynb #c1c1d5e7
 class BlurredTwice(Operator):
