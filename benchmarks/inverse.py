@@ -7,8 +7,17 @@ from scipy import fft
 from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.spatial.distance import cdist
 
-from benchmarks.cases import Case, Peer, within
-from statnb.inverse import Grid, MaternPrior, blur, point_samples, posterior
+from benchmarks.cases import Agreement, Case, Peer, within
+from statnb.datasets import camera
+from statnb.inverse import (
+    Grid,
+    MaternPrior,
+    blur,
+    krige,
+    maximize_evidence,
+    point_samples,
+    posterior,
+)
 
 NOISE, RANK, WIDTH, LENGTH = 0.05, 50, 0.03, 0.14
 
@@ -130,7 +139,120 @@ def deconvolution(name, target=None, note="", **options):
     )
 
 
+def stations(count):
+    """A rough field with waves of all sizes, read with noise; and 500 places to predict."""
+
+    def data(scale):
+        rng = np.random.default_rng(2)
+        waves = 6 * rng.normal(size=(2, 300)) / np.sqrt(rng.chisquare(2, 300) / 2)
+        phases, points = (
+            rng.uniform(0, 2 * np.pi, 300),
+            rng.random((count * scale + 500, 2)),
+        )
+        field = (
+            sum(np.cos(points @ w + phase) for w, phase in zip(waves.T, phases)) / 12
+        )
+        y = field[500:] + rng.normal(0, 0.1, count * scale)
+        return {
+            "points": points[500:],
+            "y": y,
+            "new": points[:500],
+            "truth": field[:500],
+        }
+
+    return data
+
+
+def rmse(estimate, data):
+    return np.sqrt(np.mean((np.ravel(estimate) - data["truth"].ravel()) ** 2))
+
+
+def our_kriging(data):
+    return rmse(krige(data["points"], data["y"]).predict(data["new"]).mean, data)
+
+
+def scikit_learn(data):
+    from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+
+    kernel = 1.0 * kernels.Matern([0.3, 0.3], nu=1.5) + kernels.WhiteKernel(0.1)
+    fit = GaussianProcessRegressor(kernel, normalize_y=True).fit(
+        data["points"], data["y"]
+    )
+    return rmse(fit.predict(data["new"], return_std=True)[0], data)
+
+
+def gpboost(data):
+    from gpboost import GPModel
+
+    model = GPModel(
+        gp_coords=data["points"],
+        cov_function="matern",
+        gp_approx="vecchia",
+        num_parallel_threads=1,
+    )
+    model.fit(data["y"], X=np.ones((len(data["y"]), 1)))
+    found = model.predict(
+        gp_coords_pred=data["new"], X_pred=np.ones((500, 1)), predict_var=True
+    )
+    return rmse(found["mu"], data)
+
+
+def photograph(scale):
+    truth = np.tile(camera() / 255, (scale, 1))
+    y = blur(truth.shape, 1.5) @ truth.ravel() + np.random.default_rng(0).normal(
+        0, 0.01, truth.size
+    )
+    return {"y": y.reshape(truth.shape), "truth": truth}
+
+
+def our_deblurring(data):
+    shape = data["y"].shape
+    prior = MaternPrior(shape, 10, smoothness=0.5)
+    found = maximize_evidence(blur(shape, 1.5), data["y"], prior_cov=prior, noise_sd=1)
+    return rmse(found.posterior.mean, data)
+
+
+def wiener(data):
+    from skimage.restoration import unsupervised_wiener
+
+    kernel = np.exp(-((np.arange(-6, 7) / 1.5) ** 2) / 2)
+    padded = np.pad(data["y"], 16, "symmetric")
+    image, _ = unsupervised_wiener(
+        padded, np.outer(kernel, kernel) / kernel.sum() ** 2, rng=0
+    )
+    return rmse(image[16:-16, 16:-16], data)
+
+
+def our_evidence(data):
+    grid = Grid((100, 100), 1 / 99)
+    G, prior = point_samples(grid, data["points"]), MaternPrior(grid, 0.3)
+    return maximize_evidence(G, data["y"], prior_cov=prior, noise_sd=1).posterior.mean
+
+
+AS_ACCURATE = Agreement(
+    "our error is at most 5% larger", lambda ours, theirs: ours <= 1.05 * theirs
+)
+GPBOOST = [Peer("GPBoost", "gpboost", gpboost, AS_ACCURATE, 5)]
+
 CASES = [
+    Case(
+        "Kriging, 500 points",
+        stations(500),
+        our_kriging,
+        [Peer("scikit-learn", "scikit-learn", scikit_learn, AS_ACCURATE, 2)],
+    ),
+    Case(
+        "Kriging, 1e4 points", stations(10_000), our_kriging, GPBOOST, growth_limit=15
+    ),
+    Case("Kriging, 1e5 points", stations(100_000), our_kriging, GPBOOST),
+    Case(
+        "Deblurring, 512 by 512, evidence and mean",
+        photograph,
+        our_deblurring,
+        [Peer("unsupervised_wiener", "scikit-image", wiener, AS_ACCURATE, 0.5)],
+        note="The Wiener filter takes the image to be periodic, and gives no error bars.",
+    ),
+    Case("Evidence, 2,000 points on a 100 by 100 grid", stations(2000), our_evidence),
     Case(
         "Dense, 2,500 unknowns, 150 data, mean and variance",
         dense_problem,

@@ -559,7 +559,7 @@ class Posterior(Result):
     def _solve(self, whitened: Floats) -> tuple[Floats, bool]:
         if isinstance(self._spread, SampledCovariance):
             with progress_bar("mean", None, self._problem.progress):
-                return self._spread.solve(whitened, 1e-4)
+                return self._spread.solve(whitened, 1e-5 * np.sqrt(whitened.shape[1]))
         weights, converged = solve(self._problem, self._spectrum, whitened)
         if not converged:
             warn("The iterations for the mean did not converge. Try a higher rank.")

@@ -153,13 +153,14 @@ def coefficient_variances(
     c = matern(np.sqrt(reduce(np.add.outer, squares)), smoothness)
     for m in shape:
         c, lags = np.moveaxis(c, 0, -1), np.arange(m)
-        weighted = c * (np.where(lags, 2, 1) * (1 - lags / m))
-        # The real part of a transform holds the cosine sums, and the imaginary part the sine sums.
-        sines = fft.rfft(c, 2 * m).imag[..., 1:m] * (
-            2 / m / np.sin(np.pi * lags[1:] / m)
+        # The even part of a sequence gives cosine sums, and its odd part sine sums.
+        both = np.zeros((*c.shape[:-1], 2 * m))
+        both[..., :m], both[..., :m:-1] = (
+            c * (2 - lags / m - (lags == 0)),
+            c[..., 1:] * (-lags[1:] / m),
         )
-        c = fft.rfft(weighted, 2 * m).real[..., :m]
-        c[..., 1:] += sines
+        sums = fft.rfft(both)[..., :m]
+        c = sums.real + sums.imag * np.r_[0, 1 / (m * np.sin(np.pi * lags[1:] / m))]
     return c.clip(0)
 
 # %% ../../nbs/inverse/12_deblurring.ipynb #337d2225

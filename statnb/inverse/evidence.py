@@ -342,7 +342,7 @@ def _by_scoring(
     names: list[str],
     image: CosineModel | None,
 ) -> _Maximum:
-    scales = Scales(problem, whitened, free := np.isin(_SCALES, names))
+    scales = Scales(problem, whitened, free := np.isin(_SCALES, names), image)
     if image:
         by_whittle(problem, image, whitened, g is not None, scales)
     else:
@@ -364,9 +364,13 @@ def _by_scoring(
 
 
 def _maximum(
-    problem: Problem, whitened: Floats, g: Floats | None, names: list[str]
+    problem: Problem,
+    whitened: Floats,
+    g: Floats | None,
+    names: list[str],
+    image: CosineModel | None,
 ) -> _Maximum:
-    n, image = whitened.shape[1], cosine_model(problem)
+    n = whitened.shape[1]
     # Whittle's likelihood needs many pixels, at least half of them seen, and one noise level.
     enough = n > (1000 if image and len(image.shape) > 1 else EXACT_UP_TO)
     if (
@@ -462,11 +466,15 @@ def maximize_evidence(
     """
     problem, data = set_up(G, y, progress=progress, **model)
     names = _names_to_fit(fit, problem.C)
-    check_signal(problem)
-    fits_mean = model.get("prior_mean") is None and _sees_constants(problem)
+    image = cosine_model(problem)
+    if not image or image.prior.sd > 1e40 * image.sd.min():
+        check_signal(problem)
+    fits_mean = model.get("prior_mean") is None and (
+        bool(image) or _sees_constants(problem)
+    )
     problem, whitened, g = _centred(problem, data, fits_mean)
     with progress_bar("length scales", None, progress):
-        best = _maximum(problem, whitened, g, names)
+        best = _maximum(problem, whitened, g, names, image)
     fields = [name if name == "length_scale" else f"{name}_scale" for name in names]
     if loose := [field for field, error in zip(fields, best.errors) if np.isinf(error)]:
         warn(

@@ -70,16 +70,20 @@ def by_cholesky(
 class Scales:
     """The limits of the logs that are `free`, and the fit so far."""
 
-    def __init__(self, problem: Problem, whitened: Floats, free: Bools):
+    def __init__(
+        self, problem: Problem, whitened: Floats, free: Bools, image: CosineModel | None
+    ):
         prior: MaternPrior = problem.C
-        probes = own_rng().choice(
-            [-1.0, 1.0], (4 if whitened.shape[1] < 10_000 else 1, whitened.shape[1])
-        )
         cell, power = prior._steps, np.mean(whitened**2)
         extent = (cell * prior.grid.shape).max()
         stretch = max(extent / 8, cell.min()) if free[2] else 1.0
-        start = replace(problem, C=stretched(prior, stretch, prior.sd))
-        if not (signal := np.mean(probes * start.K.forward(probes))) > 0:
+        if image:
+            signal = (prior.sd / image.noise) ** 2
+        else:
+            probes = own_rng().choice([-1.0, 1.0], (4, whitened.shape[1]))
+            start = replace(problem, C=stretched(prior, stretch, prior.sd))
+            signal = float(np.mean(probes * start.K.forward(probes)))
+        if not signal > 0:
             raise ValueError(
                 "No scale can be fitted, as G sees none of the prior's variance."
             )

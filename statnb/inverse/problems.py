@@ -185,6 +185,18 @@ def _row_index(**arguments: object) -> pd.Index | None:
     return next((values.index for values in labelled), None)
 
 
+def _keys_of_unknowns(
+    labels: list[Hashable] | None, **prior: object
+) -> list[Hashable] | None:
+    """G's column labels, to match the prior to. Without them, the prior's own must agree."""
+    if labels and labels != list(range(len(labels))):
+        return labels
+    own = _row_index(
+        **{name: one_for_each_pair(v, None, name) for name, v in prior.items()}
+    )
+    return labels if own is None or set(own) == set(labels or []) else None
+
+
 def as_data(
     y: object, n: int, rows: pd.Index | None, grid: Grid | None, allow_nan: bool
 ) -> Floats:
@@ -240,17 +252,20 @@ def set_up(
     forward = as_operator(G, "G")
     n, size = forward.shape
     labels = column_labels(G)
-    prior_cov = one_for_each_pair(prior_cov, labels, "prior_cov")
-    prior_precision = one_for_each_pair(prior_precision, labels, "prior_precision")
-    cov = _prior(prior_cov, prior_precision, size)
-    prior_mean = one_for_each(prior_mean, labels, "prior_mean")
-    prior_variance = one_for_each(prior_variance, labels, "prior_variance")
-    check_row_labels(
+    keys = _keys_of_unknowns(
+        labels,
         prior_cov=prior_cov,
         prior_precision=prior_precision,
         prior_mean=prior_mean,
         prior_variance=prior_variance,
     )
+    cov = _prior(
+        one_for_each_pair(prior_cov, keys, "prior_cov"),
+        one_for_each_pair(prior_precision, keys, "prior_precision"),
+        size,
+    )
+    prior_mean = one_for_each(prior_mean, keys, "prior_mean")
+    prior_variance = one_for_each(prior_variance, keys, "prior_variance")
     noise_cov = one_for_each_pair(noise_cov, None, "noise_cov")
     rows = _row_index(
         G=getattr(parts_of(forward)[0], "labelled_rows", G),

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..core.checks import Floats, warn
 from ..core.progress import advance_bar, progress_bar
+from .cosines import CosineModel, from_cosines, to_cosines
 from .problems import Problem
 from ..spectra.operators import Operator, blocks
 
@@ -65,6 +66,19 @@ class Approximation(Protocol):
     ) -> tuple[Floats, Floats, Floats]: ...
 
 
+class _InCosines(Operator):
+    """Q K Q' for a whole image, where the blur and the preconditioner need no transforms."""
+
+    def __init__(self, model: CosineModel):
+        super().__init__(*model.prior.shape)
+        self.prior, self.gain = model.prior, model.b / model.noise
+
+    def forward(self, vectors: Floats) -> Floats:
+        shape = (-1, *self.gain.shape)
+        images = self.prior.forward(from_cosines(self.gain * vectors.reshape(shape)))
+        return (self.gain * to_cosines(images.reshape(shape))).reshape(vectors.shape)
+
+
 class SampledCovariance(Operator):
     """The true posterior covariance."""
 
@@ -73,9 +87,25 @@ class SampledCovariance(Operator):
         self.problem, self.near = problem, near
 
     def solve(self, rows: Floats, tolerance: float) -> tuple[Floats, bool]:
-        return conjugate_gradients(
-            self.problem.K, self.near.precondition, rows, tolerance
+        near = self.near
+        if (
+            not isinstance(near, CosineModel)
+            or len(near.pixels) < near.b.size
+            or np.ptp(near.sd)
+        ):
+            return conjugate_gradients(
+                self.problem.K, near.precondition, rows, tolerance
+            )
+        waves, scale = (
+            to_cosines(near.as_images(rows)).reshape(rows.shape),
+            near.noise**2 / near.t.ravel(),
         )
+        waves, converged = conjugate_gradients(
+            _InCosines(near), lambda r: r * scale, waves, tolerance
+        )
+        return from_cosines(waves.reshape(-1, *near.shape)).take(
+            near.pixels, 1
+        ), converged
 
     def unexplained(
         self, fields: Floats, noise: Floats | float, tolerance: float

@@ -192,7 +192,7 @@ class Kriging(Result):
         halves = (
             pdist((readings.columns[some] @ field.reml.c)[:, None], "sqeuclidean") / 2
         )
-        fitted = field.cov.sill + field.cov.nugget - looked_up(field.cov.table, r**2)[0]
+        fitted = field.cov.sill + field.cov.nugget - looked_up(field.cov.table, r**2)
         pairs = pd.DataFrame(
             {
                 "distance": r * self.length_scale,

@@ -14,13 +14,13 @@ from scipy.sparse.linalg import spsolve_triangular
 from ..core.checks import Floats, Ints
 from .covariance_kernels import factor_blocks
 from .kriging import Covariance, Restricted, Sites
-from .neighbours import earlier_neighbours, maxmin_order, nearest
+from .neighbours import earlier_neighbours, maxmin_order, nearest, untied
 from ..spectra.operators import blocks
 
 # %% ../../nbs/inverse/11_vecchia.ipynb #a7d23b75
 def conditioning_sets(points: Floats, neighbours: int) -> Ints:
     """A row for each point, in max-min order: its neighbours (-1 for none), then itself."""
-    order = maxmin_order(points)
+    order = maxmin_order(points := untied(points))
     return np.asarray(np.r_[order, -1][earlier_neighbours(points[order], neighbours)])
 
 # %% ../../nbs/inverse/11_vecchia.ipynb #fbf9632a
@@ -74,7 +74,7 @@ def local_simple_kriging(
     sites: Sites, cov: Covariance, targets: Floats
 ) -> tuple[Floats, Floats]:
     points, n = cov.transform(np.r_[sites.points, targets]), len(sites.points)
-    sets = np.c_[nearest(points[:n], points[n:], NEIGHBOURS), n : len(points)]
+    sets = np.c_[nearest(untied(points[:n]), points[n:], NEIGHBOURS), n : len(points)]
     nuggets = cov.nugget / np.r_[sites.counts, np.ones(len(targets))]
     columns = np.pad(sites.columns, [(0, len(targets)), (0, 0)])
     errors, variances = prediction_errors(points, nuggets, columns, sets, cov)
@@ -83,7 +83,7 @@ def local_simple_kriging(
 
 def local_leave_one_out(sites: Sites, cov: Covariance) -> tuple[Floats, Floats]:
     points = cov.transform(sites.points)
-    sets = nearest(points, points, NEIGHBOURS + 1)[:, ::-1]
+    sets = nearest(untied(points), untied(points), NEIGHBOURS + 1)[:, ::-1]
     return prediction_errors(
         points, cov.nugget / sites.counts, sites.columns, sets, cov
     )
@@ -93,8 +93,8 @@ def vecchia_draws(
     points: Floats, nuggets: Floats, cov: Covariance, white: Floats
 ) -> Floats:
     """A draw at the points for each column of `white`."""
-    order = maxmin_order(points := cov.transform(points))
-    sets = earlier_neighbours(points[order], NEIGHBOURS)
-    u, _, _ = factor_blocks(points[order], nuggets[order], sets, cov.table)
-    U = sparse.csr_array((u[sets >= 0], (np.nonzero(sets >= 0)[0], sets[sets >= 0])))
-    return np.asarray(spsolve_triangular(U, white)[np.argsort(order)])
+    sets = conditioning_sets(points := cov.transform(points), NEIGHBOURS)
+    u, _, _ = factor_blocks(points, nuggets, sets, cov.table)
+    rank, real = np.argsort(sets[:, -1]), sets >= 0
+    U = sparse.csr_array((u[real], (np.nonzero(real)[0], rank[sets[real]])))
+    return np.asarray(spsolve_triangular(U, white)[rank])

@@ -208,7 +208,8 @@ def as_operator(
     if not rows * columns or (symmetric and rows != columns):
         must = "square" if rows * columns else "non-empty"
         raise ValueError(f"{name} must be {must}, but its shape is {operator.shape}.")
-    if symmetric or isinstance(operator, Foreign):
+    built_symmetric = type(operator).transpose is Operator.transpose
+    if not built_symmetric and (symmetric or isinstance(operator, Foreign)):
         check_adjoint(operator, name, symmetric)
     return operator
 

@@ -8,6 +8,7 @@ from statnb.inverse import (
     Grid,
     MaternPrior,
     blur,
+    krige,
     maximize_evidence,
     point_samples,
     posterior,
@@ -57,11 +58,48 @@ def scales(y, points, noise_sd):
     return maximize_evidence(G, y, prior_cov=prior, noise_sd=noise_sd)
 
 
+def kriged(fit):
+    checks = fit.leave_one_out()
+    return checks["mean"], checks["sd"], fit.length_scale, fit.smoothness
+
+
+def stations(method):
+    return Call(
+        "krige Kriging",
+        partial(krige, method=method),
+        {"points": points, "values": readings},
+        kriged,
+        [
+            rescaled("values", powers=(1, 1, 0, 0)),
+            rescaled("points", powers=(0, 0, 1, 0)),
+            shifted("values", moves=(1, 0, 0, 0)),
+            shifted("points"),
+            shuffled("points", "values", follows=(True, True, False, False)),
+        ],
+        1e-4,
+        label=f"krige, {method}",
+        columns=["points"],
+        on_new_data=lambda fit, new: fit.predict(new),
+    )
+
+
+def predicted(points, values, covariates):
+    return krige(points, values, covariates).predict([[3, 4], [9, 20]], [1, 2])
+
+
 lengths = {"spacing": 3, "origin": 0, "width": 2, "length_scale": 9}
 correlated = {name: a for name, a in model.items() if name != "noise_sd"}
 correlated["noise_cov"] = np.eye(9) + 1
 
 CALLS = [
+    stations("exact").timed(big.survey, 30, 10_000, "points", call=big.mapped),
+    stations("vecchia"),
+    Call(
+        "krige Prediction",
+        predicted,
+        {"points": points, "values": readings, "covariates": np.arange(25.0) % 4},
+        label="kriging with a trend",
+    ),
     *map(solved, ["svd", "gram", "lanczos"]),
     Call(
         "Grid MaternPrior blur point_samples",
@@ -104,6 +142,7 @@ CALLS = [
             rescaled("y", powers=(1, 1, 0, 1)),
             rescaled("noise_sd", powers=(0, -1, 0, 0)),
             shuffled("y", "points"),
+            shifted("y", moves=(0, 0, 0, 1)),
         ],
         1e-3,
         passed_as={"points": "G"},

@@ -93,9 +93,7 @@ def test_the_real_volcano():
     for _ in range(20):
         G = point_samples(grid, rng.uniform(0, [860, 600], (250, 2))) @ blur(grid, 20)
         y = G @ truth + rng.normal(0, 1, 250)
-        found = maximize_evidence(
-            G, y, prior_cov=MaternPrior(grid, 100), prior_mean=y.mean(), noise_sd=1
-        )
+        found = maximize_evidence(G, y, prior_cov=MaternPrior(grid, 100), noise_sd=1)
         shares.append(holds(found.posterior.band(), truth).mean())
     row = rate(
         "pointwise band",

@@ -70,7 +70,12 @@ def test_evidence_matches_a_general_optimiser(fit):
 
     best = optimize.minimize(lambda logs: -evidence(logs), np.zeros(len(fit)))
     found = maximize_evidence(
-        SAMPLES, READINGS, prior_cov=MaternPrior(60, 5, 2), noise_sd=0.7, fit=fit
+        SAMPLES,
+        READINGS,
+        prior_cov=MaternPrior(60, 5, 2),
+        prior_mean=0,
+        noise_sd=0.7,
+        fit=fit,
     )
     assert_allclose(
         [found.log_evidence, found.posterior.log_evidence], -best.fun, atol=1e-4
@@ -208,7 +213,9 @@ def test_evidence_for_many_data_against_its_fourier_series():
         )
 
     best = optimize.minimize(deviance, np.log([2, 0.5, 100]))
-    found = maximize_evidence(G, y, prior_cov=MaternPrior(ring, 30), noise_sd=1)
+    found = maximize_evidence(
+        G, y, prior_cov=MaternPrior(ring, 30), prior_mean=0, noise_sd=1
+    )
     reached = deviance(np.log(found.summary().estimate.to_numpy()))
     assert reached - best.fun < stats.chi2(3).isf(1e-3) / 8  # Eight probes.
     assert abs(found.log_evidence + reached / 2) < 4 * found.posterior.log_evidence_se

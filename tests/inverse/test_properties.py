@@ -58,7 +58,9 @@ with pytest.raises(ValueError, match="at most"):
 @pytest.mark.parametrize(
     "bar, call",
     [
-        ("products", "posterior(blur(shape, 2), np.ones(shape), **model)"),
+        ("products", "posterior(blur(shape, 2), np.ones(shape), rank=60, **model)"),
+        ("draws", "posterior(blur(shape, 2), np.ones(shape), **model).variance()"),
+        ("iterations", "krige(rng.random((300_000, 2)), rng.random(300_000))"),
         ("variances", "posterior(G, np.ones(2000), **model).variance()"),
         ("length scales", "maximize_evidence(G, rng.normal(size=2000), **model)"),
     ],

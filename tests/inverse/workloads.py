@@ -6,6 +6,7 @@ from statnb.inverse import (
     Grid,
     MaternPrior,
     blur,
+    krige,
     maximize_evidence,
     point_samples,
     posterior,
@@ -35,6 +36,10 @@ def solved(**problem):
 
 def kriged(points, y):
     return solved(y=y, **model(points, 2500))
+
+
+def mapped(points, y):
+    return krige(points, y).predict(points)
 
 
 def deblurred(points, y, nodes):
