@@ -47,7 +47,7 @@ from statnb.inverse.decomposition import (
 from .grids import Grid
 from .priors import diagonal_of, sampler_of
 from .problems import Problem, as_data, set_up
-from .sampling import SampledCovariance
+from .sampling import SampledCovariance, image_log_det
 from statnb.inverse.truncation import (
     NEGLIGIBLE,
     Deflated,
@@ -293,7 +293,7 @@ class Posterior(Result):
 
     @cached_property
     def covariance(self) -> LowRankCovariance:
-        """The best approximation of the covariance as the prior's less a matrix of rank `rank`."""
+        """The best covariance that is the prior's less a matrix of rank `rank`."""
         return truncated(self._problem, self._spectrum, self.rank)
 
     @property
@@ -312,9 +312,9 @@ class Posterior(Result):
         return "cosine" if self._cosines else self._spectrum.method
 
     @property
-    def sd_error(self) -> float:
-        """The median relative standard error of the sds, or zero if they are not from draws."""
-        return self._diagonal(200, 0)[1]
+    def sd_error(self) -> Floats:
+        """The relative standard error of each sd: zero unless they come from draws."""
+        return np.broadcast_to(self._diagonal(200, 0)[1], self._problem.C.shape[0])
 
     @property
     def mean(self) -> Floats:
@@ -461,7 +461,7 @@ class Posterior(Result):
     @property
     def information_gain(self) -> float:
         """The expected KL from the posterior to the prior, in nats."""
-        return self._sum(Loss(np.log1p)) / 2
+        return self._log_det[0] / 2
 
     @property
     def degrees_of_freedom(self) -> float:
@@ -481,7 +481,7 @@ class Posterior(Result):
     @property
     def log_evidence_se(self) -> float:
         """The standard error of `log_evidence`: zero unless the tail is estimated."""
-        return self._tail.total(Loss(np.log1p))[1] / 2
+        return self._log_det[1] / 2
 
     def summary(self, confidence_level: float = 0.95) -> pd.DataFrame:
         """The mean, standard deviation and credible limits of each unknown."""
@@ -515,10 +515,9 @@ class Posterior(Result):
         grid = self.grid or Grid(self._problem.C.shape[0])
         if as_choice(what, "what", ["mean", "sd", "eigenvalues"]) == "eigenvalues":
             return _plot_eigenvalues(self._spectrum.values, self.rank, get_axes(ax))
+        style.setdefault("label", f"posterior {what}")
         if what == "sd":
-            return grid.plot(
-                np.sqrt(self.variance()), ax, **{"label": "posterior sd"} | style
-            )
+            return grid.plot(np.sqrt(self.variance()), ax, **style)
         band = (
             [np.atleast_2d(limit)[0] for limit in self.band()]
             if len(grid.shape) == 1
@@ -528,7 +527,7 @@ class Posterior(Result):
             np.atleast_2d(self.mean)[0],
             ax,
             band=band,
-            **{"label": "posterior mean"} | style,
+            **style,
         )
 
     @cached_property
@@ -597,10 +596,10 @@ class Posterior(Result):
         )
 
     @cached_property
-    def _sampled_variances(self) -> dict[tuple[int, Seed], tuple[Floats, float]]:
+    def _sampled_variances(self) -> dict[tuple[int, Seed], tuple[Floats, Floats]]:
         return {}
 
-    def _diagonal(self, draws: int, rng: Seed) -> tuple[Floats, float]:
+    def _diagonal(self, draws: int, rng: Seed) -> tuple[Floats, FloatOrArray]:
         if self._exact_variance is not None:
             return self._exact_variance, 0.0
         generator, kept = np.random.default_rng(rng), self._sampled_variances
@@ -622,6 +621,13 @@ class Posterior(Result):
     @cached_property
     def _tail(self) -> Tail:
         return tail_of(self._problem, self._spectrum, self.rank)
+
+    @cached_property
+    def _log_det(self) -> tuple[float, float]:
+        if self._cosines and self._cosines.is_whole:
+            with progress_bar("evidence", None, self._problem.progress):
+                return image_log_det(self._cosines)
+        return self._sum(Loss(np.log1p)), self._tail.total(Loss(np.log1p))[1]
 
     def _sum(self, loss: Loss) -> float:
         return float(loss.term(self.eigenvalues).sum() + self._tail.total(loss)[0])
@@ -753,7 +759,8 @@ def condition(
         return post
     if rank != "auto" and post.variance_factor > 2:
         warn(
-            f"At rank {post.rank}, variances may be up to {post.variance_factor:.3g} times too large; "
+            f"At rank {post.rank}, variances may be up to "
+            f"{post.variance_factor:.3g} times too large; "
             'the mean is exact. Use rank="auto".'
         )
     if not post._spectrum.converged:

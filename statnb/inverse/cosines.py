@@ -14,11 +14,12 @@ import numpy as np
 from scipy import fft, special
 
 from ..core.checks import Floats, Ints
+from .gaps import SmoothFill
 from .grids import Convolution, Mirrored
 from .priors import MaternPrior, matern
 from .problems import Problem
 from .scoring import Quadratic
-from ..spectra.operators import Matrix, parts_of
+from ..spectra.operators import Matrix, Operator, parts_of
 
 # %% ../../nbs/inverse/12_deblurring.ipynb #f035a7c6
 def aliased_density(prior: MaternPrior, frequencies: Sequence[Floats]) -> Floats:
@@ -65,6 +66,7 @@ class CosineModel:
 
     def __init__(self, prior: MaternPrior, b: Floats, pixels: Ints, sd: Floats):
         self.prior, self.b, self.pixels, self.sd = prior, b, pixels, sd
+        self.is_whole = len(pixels) == b.size and not np.ptp(sd)
         self.shape, self.noise = prior.grid.shape, float(np.median(sd))
 
     @cached_property
@@ -77,14 +79,13 @@ class CosineModel:
     def t(self) -> Floats:
         return self.b**2 * self.c + self.noise**2
 
-    def as_images(self, rows: Floats) -> Floats:
-        images = np.zeros((len(rows), self.b.size))
-        images[:, self.pixels] = rows
-        return images.reshape(-1, *self.shape)
+    @cached_property
+    def fill(self) -> Operator:
+        return SmoothFill(self.shape, self.pixels)
 
     def precondition(self, rows: Floats) -> Floats:
-        waves = to_cosines(self.as_images(rows * self.sd)) / self.t
-        return np.asarray(from_cosines(waves).take(self.pixels, 1) * self.sd)
+        images = self.fill.forward(rows * self.sd).reshape(-1, *self.shape)
+        return self.fill.backward(from_cosines(to_cosines(images) / self.t)) * self.sd
 
     def variance(self) -> Floats:
         """That of the Wiener filter's error. A squared cosine is a constant plus a cosine."""
@@ -105,21 +106,22 @@ class CosineModel:
         return Convolution(self.prior.grid, torus, np.sqrt(density))
 
     def draw(self, n: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
-        """Rows of xi, of epsilon, and of the Wiener filter's error from the same random numbers."""
-        white, noise = (
-            rng.standard_normal((n, *shape)) for shape in (self.root.padded, self.shape)
-        )
-        signal = np.sqrt(self.c) * to_cosines(white[(..., *map(slice, self.shape))])
+        """Rows of xi and epsilon, and of the Wiener filter's error from the same numbers."""
+        xi, (inside, noise) = np.empty((n, self.b.size)), np.empty((2, n, *self.shape))
+        for k in range(n):
+            white = rng.standard_normal(self.root.padded)
+            xi[k], inside[k] = (
+                self.root._filter(white[None]),
+                white[tuple(map(slice, self.shape))],
+            )
+            noise[k] = rng.standard_normal(self.shape)
+        signal = np.sqrt(self.c) * to_cosines(inside)
         error = (
             (self.noise * signal - self.b * self.c * to_cosines(noise))
             * self.noise
             / self.t
         )
-        return (
-            self.root._filter(white),
-            noise.reshape(n, -1)[:, self.pixels],
-            from_cosines(error),
-        )
+        return xi, noise.reshape(n, -1)[:, self.pixels], from_cosines(error)
 
 # %% ../../nbs/inverse/12_deblurring.ipynb #dbac9828
 def cosine_model(problem: Problem) -> CosineModel | None:
@@ -141,6 +143,10 @@ def cosine_model(problem: Problem) -> CosineModel | None:
         or np.bincount(picks.indices).max() > 1
     ):
         return None
+    if (
+        prior.grid.size - picks.nnz > 250_000
+    ):  # Too many gaps to fill by a factorisation.
+        return None
     b = reduce(np.multiply, blurs, np.ones(prior.grid.shape))
     return CosineModel(prior, b, picks.indices.astype(np.int64), 1 / picks.data)
 
@@ -152,7 +158,7 @@ def coefficient_variances(
     squares = [(np.arange(m) * step) ** 2 for m, step in zip(shape, steps)]
     c = matern(np.sqrt(reduce(np.add.outer, squares)), smoothness)
     for m in shape:
-        c, lags = np.moveaxis(c, 0, -1), np.arange(m)
+        c, lags = np.moveaxis(c, 0, -1).copy(), np.arange(m)
         # The even part of a sequence gives cosine sums, and its odd part sine sums.
         both = np.zeros((*c.shape[:-1], 2 * m))
         both[..., :m], both[..., :m:-1] = (

@@ -37,7 +37,7 @@ def tabulate(values: Floats, slopes: Floats, at_zero: Floats) -> Floats:
 def _look_up(
     table: Floats, squared: Floats, bits: Ints, out: Floats, start: int
 ) -> None:
-    """From `start` in the rows of `out`: the covariance, and any of its slope and derivatives."""
+    """Fill the rows of `out` from `start`: the covariance, then any slope and derivatives."""
     for n in range(len(squared)):
         k = np.uint64(min(max((bits[n] >> 47) - _FIRST, 0), _PIECES - 1))
         t, at = squared[n] - table[k, 16], np.uint64(start + n)
@@ -185,7 +185,7 @@ def _derivatives_times_u(
 
 @compiled
 def _solve_and_sum(L: Floats, rows: Floats, sums: Floats, total: Floats) -> None:
-    """Multiply each row by the inverse of L, and put inner products of the first with all in `sums`."""
+    """Whiten each row by L, and put inner products of the first with all in `sums`."""
     count, m, lanes = rows.shape
     for j in range(count):
         for a in range(m):

@@ -8,6 +8,7 @@ __all__ = ['Coefficients', 'exact_coefficients', 'radau_rule', 'estimated_coeffi
 
 # %% ../../nbs/inverse/06_evidence.ipynb #cb1e9fa3
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
@@ -77,7 +78,7 @@ def exact_coefficients(
 
     def products(a: Floats, b: Floats) -> Floats:
         rest = np.vecdot(project_off(phi, a), project_off(phi, b))
-        return np.c_[(a @ phi.T) * (b @ phi.T), rest]
+        return np.column_stack([(a @ phi.T) * (b @ phi.T), rest])
 
     counts = m * np.r_[np.ones(len(phi)), n - len(phi)]
     mean = (
@@ -381,7 +382,10 @@ def _maximum(
     ):
         return _by_scoring(problem, whitened, g, names, image)
     if "length_scale" in names and 500 < n <= EXACT_UP_TO:
-        return _by_scoring(problem, whitened, g, names, None)
+        with suppress(
+            np.linalg.LinAlgError
+        ):  # A fixed noise may be too small to factor.
+            return _by_scoring(problem, whitened, g, names, None)
     return _by_spectra(problem, whitened, g, names)
 
 # %% ../../nbs/inverse/06_evidence.ipynb #fd42b6a7
@@ -478,7 +482,8 @@ def maximize_evidence(
     fields = [name if name == "length_scale" else f"{name}_scale" for name in names]
     if loose := [field for field, error in zip(fields, best.errors) if np.isinf(error)]:
         warn(
-            f"The data do not determine {' or '.join(loose)}. Set what you know, and leave it out of fit."
+            f"The data do not determine {' or '.join(loose)}. "
+            "Set what you know, and leave it out of fit."
         )
     elif not best.converged:
         warn("The search for the scales did not converge.")

@@ -314,7 +314,10 @@ def sandwich(samples: Any, middle: Convolution) -> Floats:
     ]
     places = np.ravel_multi_index(np.unravel_index(samples.indices, shape), table.shape)
     return _pair_sums(
-        samples.indptr.astype(np.int64), places, samples.data, table.ravel()
+        samples.indptr.astype(np.int64),
+        np.asarray(places, np.int64),
+        samples.data,
+        table.ravel(),
     )
 
 

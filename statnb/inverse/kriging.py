@@ -28,7 +28,7 @@ from ..spectra.operators import blocks
 def nested(
     squared: Floats, smoothness: float, reach: float, share: float
 ) -> tuple[Floats, Floats]:
-    """The covariance and its derivatives in log nu, log R and log v; and their slopes in r^2."""
+    """The covariance and its derivatives in log nu, log R and log v; their slopes in r^2."""
     r = np.sqrt(squared)
     short, nearby = (
         matern_with_slope(r, smoothness * np.exp(step)) for step in (0, 1e-5)
@@ -92,7 +92,7 @@ class Covariance:
         )
 
     def chain_rule(self) -> Floats:
-        """Turns derivatives in the transformed metric's lower triangle into those in `theta`."""
+        """Turns derivatives in the metric's lower triangle into those in `theta`."""
         half = np.subtract.outer(self.stretches, self.stretches) / 2
         turned = self.axes.T @ self.basis @ self.axes * np.sinc(1j * half / np.pi).real
         changes = np.concatenate([-2 * np.eye(len(half))[None], turned])
@@ -103,7 +103,7 @@ class Covariance:
 
 # %% ../../nbs/inverse/10_kriging.ipynb #2b094c2e
 class Sites(NamedTuple):
-    """Distinct places, with the mean of [X y] at each, and the sums of products about those means."""
+    """Distinct places, the mean of [X y] at each, and sums of products about the means."""
 
     points: Floats
     counts: Floats

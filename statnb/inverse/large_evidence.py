@@ -21,7 +21,7 @@ from .priors import MaternPrior, stretched
 from .problems import Problem, rescaled
 from .sampling import SampledCovariance
 from .scoring import Quadratic, fisher_scoring
-from ..spectra.operators import own_rng, parts_of
+from ..spectra.operators import Operator, own_rng, parts_of
 
 # %% ../../nbs/inverse/internals/large_evidence.ipynb #a888a2f6
 def by_cholesky(
@@ -58,7 +58,7 @@ def by_cholesky(
     )
     w = np.array([2 * (whitened - noise**2 * alpha), 2 * noise**2 * alpha, alpha @ dK])
     information = np.tensordot(
-        w, np.array([times_P(rows) for rows in w]), [(1, 2), (1, 2)]
+        w, np.array([times_P(rows) for rows in w]), ((1, 2), (1, 2))
     )
     return Quadratic(
         (count * log_det + np.vdot(whitened, alpha)) / 2,
@@ -87,12 +87,11 @@ class Scales:
             raise ValueError(
                 "No scale can be fitted, as G sees none of the prior's variance."
             )
-        self.logs = free * np.log(
+        self.logs: Floats = free * np.log(
             [np.sqrt(power / signal), np.sqrt(power) / 10, stretch]
         )
         self.low = free * np.r_[self.logs[:2] - [12, 9], np.log(cell.min())]
         self.high = free * np.r_[self.logs[:2] + 12, np.log(4 * extent)]
-        self.free = free
 
     def fit(self, objective: Callable[[Floats], Quadratic], tolerance: float) -> None:
         self.logs, self.best, self.converged = fisher_scoring(
@@ -100,21 +99,12 @@ class Scales:
         )
 
 # %% ../../nbs/inverse/internals/large_evidence.ipynb #456c67b5
-def _nearest_fill(model: CosineModel, images: Floats) -> Floats:
-    from scipy.ndimage import distance_transform_edt
-
-    missing = model.as_images(np.ones((1, len(model.pixels))))[0] == 0
-    nearest = distance_transform_edt(
-        missing, return_distances=False, return_indices=True
-    )
-    return np.asarray(images[(slice(None), *nearest)])
-
-
 def _drawn_fill(
-    problem: Problem, residuals: Floats, rng: np.random.Generator
+    problem: Problem, fill: Operator, residuals: Floats, rng: np.random.Generator
 ) -> Floats:
     model = cosine_model(problem)
     assert model
+    model.fill = fill  # It does not depend on the scales.
     xi, noise, _ = model.draw(len(residuals), rng)
     fields = SampledCovariance(problem, model).unexplained(
         xi, noise - residuals / model.sd, 1.0
@@ -135,15 +125,18 @@ def by_whittle(
 ) -> None:
     """Fit `scales`."""
     residuals, rng = whitened * model.sd, own_rng()
-    images, missing = model.as_images(residuals), 1 - len(model.pixels) / model.b.size
+    images, missing = (
+        model.fill.forward(residuals).reshape(-1, *model.shape),
+        1 - len(model.pixels) / model.b.size,
+    )
     rounds = 2 + int(np.log(1e-3) / np.log(missing)) if missing else 0
-    images = _nearest_fill(model, images) if missing else images
     for done in range(rounds + 1):
         squares = np.mean(to_cosines(images) ** 2, axis=0)
         scales.fit(partial(whittle, model, squares, len(images), int(fits_mean)), 0.01)
         if done < rounds:
             sd, noise, stretch = np.exp(scales.logs)
             images = _drawn_fill(
-                rescaled(problem, sd**2, noise**2, stretch), residuals, rng
+                rescaled(problem, sd**2, noise**2, stretch), model.fill, residuals, rng
             )
-    scales.best = Quadratic(*(part * (1 - missing) for part in scales.best))
+    (value, gradient, information), seen = scales.best, 1 - missing
+    scales.best = Quadratic(seen * value, seen * gradient, seen * information)

@@ -66,7 +66,7 @@ class Field:
             (variances - self.cov.nugget / sites.counts)[site],
         )
         mean, variance = universal_kriging(self.reml, design, predicted, latent)
-        # A site is one row of the whitened regression; Sherman and Morrison's formula removes it.
+        # A site is one row of the whitened regression; Sherman-Morrison removes it.
         row = (errors / np.sqrt(variances)[:, None])[site]
         pull = row[:, :-1] @ self.reml.trend_cov
         kept = (1 - np.vecdot(pull, row[:, :-1])).clip(1e-12)
@@ -129,7 +129,7 @@ class Prediction(Result):
         return wald_interval(self.mean, sd, confidence_level, self._field.reml.df)
 
     def sample(self, n: int, *, rng: Seed = None) -> Floats:
-        """`n` conditional draws of the field at all the points together, of shape (n, points)."""
+        """`n` joint conditional draws of the field, of shape (n, points)."""
         count = as_integer(
             n,
             "n",

@@ -107,7 +107,7 @@ def nearest(points: Floats, targets: Floats, count: int) -> Ints:
 
 
 def earlier_neighbours(points: Floats, count: int) -> Ints:
-    """For each point: its `count` nearest predecessors, padded in front with -1, then itself."""
+    """For each point: its nearest predecessors, padded in front with -1, then itself."""
     sets, start = np.full((len(points), count + 1), -1), 0
     while start < len(points):
         stop = min(len(points), max(4 * count, int(1.15 * start)))

@@ -327,7 +327,7 @@ class _Rescaled(Operator):
 
 
 def rescaled(problem: Problem, a: float, b: float, stretch: float) -> Problem:
-    """The problem with C times a, the noise's covariance times b, and the length scale times `stretch`."""
+    """With C times a, the noise's covariance times b, and the length scale stretched."""
     C = problem.C
     if isinstance(C, MaternPrior):
         C = stretched(C, stretch, C.sd * np.sqrt(a))

@@ -46,10 +46,10 @@ class Readings:
     """The checked data, as `sites`, and the maps between the user's units and theirs."""
 
     def __init__(self, points: Rows, values: ArrayLike, covariates: Rows | None):
-        points, covariates = (
-            as_table(t, n) if isinstance(t, dict) else t
-            for t, n in [(points, "points"), (covariates, "covariates")]
-        )
+        if isinstance(points, dict):
+            points = as_table(points, "points")
+        if isinstance(covariates, dict):
+            covariates = as_table(covariates, "covariates")
         self.points, self.values = (
             _as_columns(points, "points"),
             as_floats(values, "values"),
@@ -63,7 +63,8 @@ class Readings:
         check_same_rows(points=points, values=values, covariates=covariates)
         if self.dim > 3:
             raise ValueError(
-                f"points must have 1 to 3 columns, with a row for each reading, not shape {self.points.shape}."
+                f"points must have 1 to 3 columns, "
+                f"with a row for each reading, not shape {self.points.shape}."
             )
         self.rows = row_labels(
             next(
@@ -79,9 +80,8 @@ class Readings:
             column_labels(points),
             column_labels(covariates),
         )
-        self.axis_names = (
-            self.axis_labels or [name_of(points, "x"), "y", "z"][: self.dim]
-        )
+        names = self.axis_labels or [name_of(points, "x"), "y", "z"][: self.dim]
+        self.axis_names = [str(name) for name in names]
         count = self.covariates.shape[1]
         unlabelled = [name_of(covariates, f"x{j}") for j in range(count)]
         self.terms = ["intercept", *(self.covariate_labels or unlabelled)]
@@ -102,7 +102,8 @@ class Readings:
         )
         if lengths[-1] < 1e-7:
             raise ValueError(
-                "covariates must not be constant or collinear. The trend already has a constant."
+                "covariates must not be constant or collinear. "
+                "The trend already has a constant."
             )
         self.basis = turn.T / lengths / spreads[:, None]
         X, self.level = centred @ self.basis, self.values.mean()
@@ -111,9 +112,10 @@ class Readings:
         self.unit = _spread(residuals := y - X @ self.least_squares, "values")
         if self.unit <= 1e-12 * spread or not np.ptp(self.values):
             raise ValueError(
-                "values are constant, or an exact function of covariates, so there is no field to fit."
+                "values are constant, or an exact function of covariates, "
+                "so there is no field to fit."
             )
-        return np.c_[X, residuals / self.unit]
+        return np.column_stack([X, residuals / self.unit])
 
     def _pooled(self, columns: Floats) -> Sites:
         self.columns = columns

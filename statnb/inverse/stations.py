@@ -178,7 +178,7 @@ class Kriging(Result):
         return pd.DataFrame(columns, readings.rows)
 
     def variogram(self, bins: int = 15) -> pd.DataFrame:
-        """The empirical and fitted semivariances about the trend, up to half the greatest distance.
+        """Empirical and fitted semivariances about the trend, to half the greatest distance.
 
         Distances are corrected for anisotropy. Of many readings, a random 2,000 are used.
         """
@@ -215,7 +215,7 @@ class Kriging(Result):
         return Interval(table["low"], table["high"])
 
     def summary(self, confidence_level: float = 0.95) -> pd.DataFrame:
-        """The trend and the variogram's parameters. `anisotropy` is the longest axis over the shortest."""
+        """The trend and the variogram. `anisotropy` is the longest axis over the shortest."""
         limits = wald_interval(
             self.coef, self.se, confidence_level, self._field.reml.df
         )
@@ -378,7 +378,7 @@ def krige(
             )
     if not converged:
         warn(
-            "The fit of the variogram did not converge. Look for outliers and near-duplicate points."
+            "The variogram's fit did not converge. Look for outliers among the values."
         )
     field, free, theta_cov = (
         tried[best.value],

@@ -61,7 +61,7 @@ NEIGHBOURS = 30
 def prediction_errors(
     points: Floats, nuggets: Floats, columns: Floats, sets: Ints, cov: Covariance
 ) -> tuple[Floats, Floats]:
-    """The last of each set less its prediction from the rest, for each column; and the variance."""
+    """The errors in predicting the last of each set, by column, and their variances."""
     errors, variances = np.empty((len(sets), columns.shape[1])), np.empty(len(sets))
     for block in blocks(len(sets), sets.shape[1] * columns.shape[1]):
         u, _, _ = factor_blocks(points, nuggets, sets[block], cov.table)

@@ -140,7 +140,8 @@ class SpectralMeasure(Result):
         )
         if not np.all((move := np.abs((fine - coarse).mean(axis=0))) <= allowed):
             raise ValueError(
-                f"The quadrature has not converged for this f: fewer steps move it by {np.max(move):.3g}. "
+                f"The quadrature has not converged for this f: "
+                f"fewer steps move it by {np.max(move):.3g}. "
                 "Take more steps, or use trace or logdet, which choose their own."
             )
         return unwrapped(fine.mean(axis=0))
@@ -294,9 +295,7 @@ def spectral_measure(
     """
     is_complex = not callable(v) and np.iscomplexobj(v)
     size = (
-        np.size(cast(ArrayLike, v))
-        if not (hasattr(A, "shape") or callable(v)) and callable(A)
-        else None
+        np.size(v) if not (hasattr(A, "shape") or callable(v)) and callable(A) else None
     )
     operator, n, steps = real_operator(A, steps, is_complex, size)
     if isinstance(A, pd.DataFrame) and set(A.index) == set(A.columns):

@@ -64,7 +64,8 @@ def by_quadrature(
         before = estimate
     else:
         warn(
-            f"The quadrature was still moving after {steps} steps, so the error may be larger than stated."
+            f"The quadrature was still moving after {steps} steps, "
+            "so the error may be larger than stated."
         )
     return Trace(
         float(estimate), float(history[-1][2]), steps, converged, np.array(history[1:])
@@ -146,7 +147,7 @@ def trace(
         )
     operator, n, _ = real_operator(A, 1, size=size)
     if (array := _as_array(operator, 3000)) is not None:
-        values = np.linalg.eigvalsh(array)
+        values: Floats = np.asarray(np.linalg.eigvalsh(array), float)
         terms = _checked(f, values)
         moved = _checked(f, values + 2 * rounding_level(np.abs(values).max()))
         return _factored(n * terms.mean(), n * np.abs(moved - terms).mean())
@@ -224,7 +225,8 @@ def logdet(
             )
     except linalg.LinAlgError:
         raise ValueError(
-            "A must be positive definite, but an eigenvalue is negative or within rounding of zero."
+            "A must be positive definite, "
+            "but an eigenvalue is negative or within rounding of zero."
         ) from None
     known = -2 * n / rows * float(np.log(B.factors).sum())
     return replace(

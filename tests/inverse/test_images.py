@@ -71,8 +71,8 @@ def test_default_sds_are_the_posteriors(kind, smoothness, length):
     assert "from draws" in repr(pickle.loads(pickle.dumps(post))) and post.converged
     assert np.abs((post.mean - mean) / exact).max() < 1e-3
     errors = np.abs(np.sqrt(post.variance()) / exact - 1)
-    print(kind, smoothness, length, np.median(errors), errors.max(), post.sd_error)
-    assert np.median(errors) < 0.05 and post.sd_error < 0.05
+    assert np.median(errors) < 0.05 and np.quantile(errors, 0.99) < 0.15
+    assert np.mean(errors < 3 * post.sd_error + 0.01) > 0.98
     assert_allclose(post.variance([0, 1470]), exact[[0, 1470]] ** 2, rtol=1e-5)
     assert_allclose(np.mean(((post.sample(8, rng=0) - mean) / exact) ** 2), 1, atol=0.1)
 
@@ -194,3 +194,15 @@ def test_a_photograph():
     )  # unsupervised_wiener
     assert row["rate"] >= 0.9
     record("inverse/calibration/5_photograph", [row])
+
+
+def test_the_evidence_of_an_image():
+    shape = (56, 56)
+    G, prior = blur(shape, 1.5), MaternPrior(shape, 20, smoothness=0.5)
+    y = G @ prior.sample(1, rng=0)[0] + np.random.default_rng(1).normal(0, 0.02, 56**2)
+    root = linalg.cholesky(dense(G @ prior @ G) + 0.02**2 * np.eye(len(y)), lower=True)
+    z = linalg.solve_triangular(root, y, lower=True)
+    exact = -z @ z / 2 - np.log(np.sqrt(2 * np.pi) * root.diagonal()).sum()
+    post = posterior(G, y, prior_cov=prior, noise_sd=0.02)
+    assert post.method == "cosine"
+    assert abs(post.log_evidence - exact) < 4 * post.log_evidence_se < 8
