@@ -87,8 +87,8 @@ class Scales:
             raise ValueError(
                 "No scale can be fitted, as G sees none of the prior's variance."
             )
-        self.logs: Floats = free * np.log(
-            [np.sqrt(power / signal), np.sqrt(power) / 10, stretch]
+        self.logs: Floats = np.where(
+            free, np.log([np.sqrt(power / signal), np.sqrt(power) / 10, stretch]), 0.0
         )
         self.low = free * np.r_[self.logs[:2] - [12, 9], np.log(cell.min())]
         self.high = free * np.r_[self.logs[:2] + 12, np.log(4 * extent)]
