@@ -13,13 +13,15 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import fft, sparse
 
-from ..core.checks import Floats, as_counts, as_floats, require
+from ..core.checks import Floats, Ints, as_counts, as_floats, require
+from ..core.compiling import compiled
 from ..core.plotting import draw_curve, get_axes, plain
 from ..core.results import immutable
-from ..spectra.operators import Matrix, Operator, blocks, chain
+from ..spectra.operators import Matrix, Operator, chain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -84,10 +86,14 @@ class Grid:
         *,
         label: str = "",
         band: Sequence[ArrayLike] | None = None,
+        upright: bool | None = None,
         **style: Any,
     ) -> "Axes":
-        """Draw a field: a curve with its `band`, or an image with the first axis across.
+        """Draw a field: a curve with its `band`, or an image.
 
+        An `upright` image has its first axis running down, as an array or a photograph
+        does. That is the default if positions are array indices (spacing 1, origin 0).
+        Otherwise it is a map, with the first axis across and the second up.
         Of a volume, the middle slice is drawn. Other keywords go to matplotlib.
         """
         ax, values = get_axes(ax), as_floats(field, "field", ndim=None)
@@ -102,13 +108,22 @@ class Grid:
         middle: Any = (..., *(m // 2 for m in self.shape[2:]))
         (x, y, *_), (dx, dy, *_) = self.axes, self.spacing
         extent = x[0] - dx / 2, x[-1] + dx / 2, y[0] - dy / 2, y[-1] + dy / 2
-        image = ax.imshow(
-            values.reshape(self.shape)[middle].T, origin="lower", extent=extent, **style
-        )
+        plane = values.reshape(self.shape)[middle]
+        if upright is None:
+            upright = set(self.spacing) == {1} and not any(self.origin)
+        if upright:
+            image = ax.imshow(
+                plane,
+                origin="upper",
+                extent=(*extent[2:], extent[1], extent[0]),
+                **style,
+            )
+        else:
+            image = ax.imshow(plane.T, origin="lower", extent=extent, **style)
         ax.figure.colorbar(
             image, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=plain(label)
         )
-        ax.set(xlabel="x", ylabel="y")
+        ax.set(xlabel="column" if upright else "x", ylabel="row" if upright else "y")
         return ax
 
 
@@ -225,9 +240,14 @@ def blur(shape: int | Sequence[int] | Grid, width: ArrayLike) -> Operator:
 
 # %% ../../nbs/inverse/internals/grids.ipynb #0f556089
 class _PointSamples(Matrix):
-    def __init__(self, entries: Any, grid: Grid):
+    def __init__(self, entries: Any, grid: Grid, points: object):
         super().__init__(entries)
         self.grid = grid
+        if (
+            isinstance(points, pd.Series | pd.DataFrame)
+            and len(points) == self.shape[0]
+        ):
+            self.labelled_rows = pd.Series(0, points.index)
 
     def _merged(self, following: Operator) -> None:
         common_grid([self, following])
@@ -281,6 +301,7 @@ def point_samples(shape: int | Sequence[int] | Grid, points: ArrayLike) -> Opera
             (weights[used], (rows[used], nodes[used])), (len(below), grid.size)
         ),
         grid,
+        points,
     )
 
 # %% ../../nbs/inverse/internals/grids.ipynb #67ab80a7
@@ -291,14 +312,31 @@ def sandwich(samples: Any, middle: Convolution) -> Floats:
     table = kernel[
         np.ix_(*(np.arange(1 - m, m) % p for m, p in zip(shape, middle.padded)))
     ]
-    nodes = np.unique(samples.indices)
-    weights = samples[:, nodes]
-    places = np.ravel_multi_index(np.unravel_index(nodes, shape), table.shape)
-    half = np.empty((len(nodes), samples.shape[0]))
-    for block in blocks(len(nodes), 16 * len(nodes)):
-        offsets = places[:, None] - (places[block] - table.size // 2)
-        half[block] = (weights @ table.take(offsets)).T
-    return np.asarray(weights @ half)
+    places = np.ravel_multi_index(np.unravel_index(samples.indices, shape), table.shape)
+    return _pair_sums(
+        samples.indptr.astype(np.int64),
+        np.asarray(places, np.int64),
+        samples.data,
+        table.ravel(),
+    )
+
+
+@compiled
+def _pair_sums(starts: Ints, places: Ints, weights: Floats, table: Floats) -> Floats:
+    n = len(starts) - 1
+    gram, row = np.empty((n, n)), np.empty(len(places))
+    for i in range(n):
+        row.fill(0.0)
+        for a in range(starts[i], starts[i + 1]):
+            centre, weight = places[a] + len(table) // 2, weights[a]
+            for b in range(starts[i + 1]):
+                row[b] += weight * table[np.uint64(centre - places[b])]
+        for j in range(i + 1):
+            total = 0.0
+            for b in range(starts[j], starts[j + 1]):
+                total += weights[b] * row[np.uint64(b)]
+            gram[i, j] = gram[j, i] = total
+    return gram
 
 # %% ../../nbs/inverse/internals/grids.ipynb #c1c1d5e7
 class BlurredTwice(Operator):
