@@ -1,9 +1,19 @@
-"""Mean curves. No package offers the method, so the peer is refitting for each curve."""
+"""Mean curves and components.
+
+No package offers the mean's method, so its peer is refitting for each curve.
+"""
 
 import numpy as np
 
 from benchmarks.cases import Case, Peer, within
-from statnb.curves import covariance_derivatives, mean_function, roughness_test
+from statnb.curves import (
+    covariance_derivatives,
+    mean_function,
+    principal_components,
+    roughness_test,
+)
+from statnb.datasets import liver_visits
+from tests.curves.workloads import visits
 
 CANDIDATES = np.linspace(0.02, 0.2, 10)
 
@@ -39,7 +49,37 @@ def slope_with_band(data):
     return mean_function(data["x"], data["Y"], derivative=1).band(data["x"])
 
 
+def liver(scale):
+    table = liver_visits().astype(float)
+    columns = {"t": table.years, "y": np.log(table.bilirubin), "by": table.patient}
+    return {name: column.to_numpy() for name, column in columns.items()}
+
+
+def first_mean(data):
+    """The mean at the first time, when everyone is seen."""
+    return principal_components(**data).mean(data["t"].min())
+
+
+FACE = "face.sparse(data.frame(argvals = t, subj = by, y = y), argvals.new = 0:14)$mu.new[1]"
+PACE = 'FPCA(split(y, by), split(t, by), list(dataType = "Sparse"))$mu[1]'
+START = within(0.15, "means at the start")
+
 CASES = [
+    Case(
+        "Principal components, 312 patients' 1,945 visits",
+        liver,
+        first_mean,
+        [
+            Peer("R face", "face", FACE, START, 10),
+            Peer("R fdapace", "fdapace", PACE, START, 5),
+        ],
+    ),
+    Case(
+        "Principal components, 500 subjects",
+        lambda scale: visits(500 * scale),
+        first_mean,
+        growth_limit=12,
+    ),
     Case(
         "Leave one curve out, 200 curves of 200 points, 10 bandwidths",
         curves(200, 200),

@@ -1,9 +1,10 @@
-"""Local polynomials against statsmodels, and R's np, locfit and KernSmooth."""
+"""Local polynomials against statsmodels, and R's mgcv, np, locfit and KernSmooth."""
 
 import numpy as np
 
 from benchmarks.cases import Agreement, Case, Peer, within
 from statnb.smoothing import local_polynomial
+from tests.smoothing.league import PAIRS, columns
 
 GRID = np.linspace(0.02, 0.98, 50)
 PLANE = np.stack(np.meshgrid(GRID, GRID), axis=-1).reshape(-1, 2)
@@ -41,6 +42,34 @@ def default_bandwidth(data):
     return local_polynomial(data["x"], data["y"]).bandwidth
 
 
+def cv_bandwidth(data):
+    return local_polynomial(data["x"], data["y"], bandwidth="cv").bandwidth
+
+
+def league(scale):
+    """The pairs on which gam does not fail, end to end."""
+    pairs = [columns(pair) for pair in PAIRS if pair["gam"]]
+    x, y = np.hstack(pairs)
+    return {"x": x, "y": y, "ends": np.cumsum([0.0] + [len(x) for x, _ in pairs])}
+
+
+def explained(data):
+    cuts = data["ends"][1:-1].astype(int)
+    pairs = zip(np.split(data["x"], cuts), np.split(data["y"], cuts))
+    return np.mean(
+        [1 - local_polynomial(x, y).residuals.var() / y.var() for x, y in pairs]
+    )
+
+
+GAM = """
+mean(sapply(seq_len(length(ends) - 1), function(k) {
+  rows <- (ends[k] + 1):ends[k + 1]
+  pair <- data.frame(x = x[rows], y = y[rows])
+  1 - var(residuals(gam(y ~ s(x), data = pair, method = "REML"))) / var(pair$y)
+}))
+"""
+
+
 def fitted(**options):
     return lambda data: local_polynomial(data["x"], data["y"], **options)(data["x"])
 
@@ -67,9 +96,15 @@ predict(fit)
 
 CASES = [
     Case(
-        "Default bandwidth, 1,800 points",
+        "The default on 79 real scatterplots",
+        league,
+        explained,
+        [Peer("R mgcv gam", "mgcv", GAM, within(0.1, "mean R²"), 2)],
+    ),
+    Case(
+        "Cross-validated bandwidth, 1,800 points",
         scatter(1800),
-        default_bandwidth,
+        cv_bandwidth,
         [
             Peer(
                 "statsmodels KernelReg",
@@ -173,5 +208,16 @@ CASES = [
         default_with_band,
         growth_limit=15,
     ),
-    Case("2-D default bandwidth, 2,000 points", scatter(2000, 2), default_bandwidth),
+    Case(
+        "2-D default bandwidth, 2,000 points",
+        scatter(2000, 2),
+        default_bandwidth,
+        growth_limit=20,
+    ),
+    Case(
+        "3-D default bandwidth, 500 points",
+        scatter(500, 3),
+        default_bandwidth,
+        growth_limit=20,
+    ),
 ]

@@ -52,6 +52,8 @@ def curve_out_score(
         missed, errors = rows[0] - smoothed[0], smoothed[1:]
         errors /= sizes[:, None] - 1
         errors += rows[1:]
+        if grid.weight is not None:
+            missed, errors = (e * np.sqrt(grid.weight) for e in (missed, errors))
         if loss == "sup":
             value = np.abs(errors + missed).max(axis=1).mean()
         else:  # The residuals sum to zero, so their products with `missed` do too.

@@ -7,13 +7,13 @@ __all__ = ['Grid', 'smooth']
 
 # %% ../../nbs/curves/internals/grids.ipynb #b381a303
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 
 from ..core.checks import Floats
-from ..smoothing.cross_validation import Bandwidth, derivative_factor
+from ..smoothing.cross_validation import derivative_factor, fit_at
 from ..smoothing.driver import TOLERANCE
 from ..smoothing.estimator import monomials, term_of
 from ..smoothing.moments import Moments, product_terms, solve
@@ -32,6 +32,7 @@ from statnb.smoothing.windows import (
 class Grid:
     axes: tuple[Floats, ...]
     period: Floats
+    weight: Floats | None = None  # One for each point, if they differ.
 
     @cached_property
     def points(self) -> Floats:
@@ -39,7 +40,9 @@ class Grid:
 
     @cached_property
     def design(self) -> Scatter:
-        return Scatter(self.points, np.zeros(len(self.points)), None, self.period)
+        return Scatter(
+            self.points, np.zeros(len(self.points)), self.weight, self.period
+        )
 
     @cached_property
     def lines(self) -> list[Scatter]:
@@ -54,14 +57,21 @@ class Grid:
         """The distance along an axis from each of `at` to its `count`-th grid point."""
         return neighbour_distance(self.lines[axis], at[:, None], count, np.ones(1))
 
+    def span(self, axis: int, at: Floats, count: int) -> Floats:
+        """A half-width that reaches the `count`-th point, and holds all before it inside."""
+        half_step = np.median(np.diff(self.axes[axis])) / 2
+        inside = self.reach(axis, at, count - 1) + half_step
+        return np.asarray(np.maximum(self.reach(axis, at, count), inside))
+
 # %% ../../nbs/curves/internals/grids.ipynb #f43ae5e3
 def _factors(
     grid: Grid, axis: int, at: Floats, h: Floats, smoother: Smoother
 ) -> tuple[Floats, Floats]:
-    """P_k for k up to the degree, and the row sums of P_k up to twice the degree."""
+    """P_k as far as it is needed, and the row sums of P_k up to twice the degree."""
     kernel, degree, _ = smoother
     x, reach = grid.axes[axis], kernel_reach(grid.lines[axis], kernel, degree) * h.max()
-    matrices = np.zeros((degree + 1, len(at), len(x)))
+    top = degree if grid.weight is None else 2 * degree
+    matrices = np.zeros((top + 1, len(at), len(x)))
     sums = np.zeros((2 * degree + 1, len(at)))
     for (shift,) in shifts(grid.period[[axis]], np.array([reach])):
         near = slice(*np.searchsorted(x + shift, [at.min() - reach, at.max() + reach]))
@@ -69,7 +79,7 @@ def _factors(
         term = kernel.height(u)
         for k in range(2 * degree + 1):
             sums[k] += term.sum(axis=1)
-            if k <= degree:
+            if k <= top:
                 matrices[k, :, near] += term
             term *= u
     return matrices, sums
@@ -86,18 +96,23 @@ def _on_a_grid(
     """The coefficients at every point of the grid `at`, and which can be trusted."""
     d, degree = len(at), smoother.degree
     matrices, sums = zip(*(_factors(grid, r, at[r], h[r], smoother) for r in range(d)))
-    outer = [
-        reduce(np.multiply.outer, (axis[k] for axis, k in zip(sums, orders))).ravel()
-        for orders in monomials(d, 2 * degree)
-    ]
-    s = np.column_stack(outer)
+    each = monomials(d, 2 * degree)
+    if grid.weight is None:
+        parts = ([axis[k] for axis, k in zip(sums, orders)] for orders in each)
+        moments = [reduce(np.multiply.outer, part) for part in parts]
+    else:
+        curves, image = curves * grid.weight, grid.weight.reshape(*map(len, grid.axes))
+        parts = ([axis[k] for axis, k in zip(matrices, orders)] for orders in each)
+        along = partial(np.tensordot, axes=(0, 1))
+        moments = [reduce(along, part, image) for part in parts]
+    s = np.column_stack([moment.ravel() for moment in moments])
     scale = np.take(s, product_terms(d, degree).diagonal(), axis=1)
     _, g, trusted = solve(
         Moments(s, np.zeros_like(scale), scale), d, smoother, tolerance / 50
     )
     g[~trusted] = 0
     if d == 1:
-        return curves @ np.einsum("tk,ktj->tj", g, matrices[0]).T, trusted
+        return curves @ np.einsum("tk,ktj->tj", g, matrices[0][: degree + 1]).T, trusted
 
     def contract(part: Floats, done: tuple[int, ...]) -> Floats:
         if len(done) == d:
@@ -124,25 +139,21 @@ def smooth(
 ) -> Floats:
     """Each row of `curves`, smoothed at `targets`; windows span `neighbours` on each axis."""
     at, places = zip(*(np.unique(column, return_inverse=True) for column in targets.T))
-    if len(at) == 1 and len(at[0]) * len(grid.points) > 1500 * (
-        len(at[0]) + len(grid.points)
-    ):
-        rule = Bandwidth(h, neighbours)
-        lines = (Scatter.of(grid.points, y, None, grid.period) for y in curves)
+    widths = [
+        np.maximum(width, grid.span(r, at[r], neighbours) if neighbours else 0 * at[r])
+        for r, width in enumerate(h)
+    ]
+    sizes = len(at[0]), len(grid.points)
+    if len(at) == 1 and sizes[0] * sizes[1] > 1500 * sum(sizes):
+        width = h if (widths[0] == h).all() else widths[0][:, None]
+        lines = (Scatter.of(grid.points, y, grid.weight, grid.period) for y in curves)
         fits = [
-            line.spread * rule.fit(line, at[0][:, None], smoother, tolerance).value
+            line.spread * fit_at(line, at[0][:, None], width, smoother, tolerance).value
             + line.centre * (not smoother.term)
             for line in lines
         ]
         return np.array(fits)[:, places[0]]
 
-    widths = [
-        np.maximum(
-            width,
-            grid.reach(r, at[r], neighbours) if neighbours else np.zeros(len(at[r])),
-        )
-        for r, width in enumerate(h)
-    ]
     each = np.column_stack([width[place] for width, place in zip(widths, places)])
     shape = tuple(map(len, at))
     if np.prod(shape) <= 4 * len(targets):

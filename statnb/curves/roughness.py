@@ -22,7 +22,7 @@ from ..core.progress import advance_bar, progress_bar
 from ..core.results import Interval, Result, immutable
 from ..core.tables import Rows
 from .grids import Grid
-from .samples import as_sample, read_curves
+from .samples import as_sample, read_curves, weigh_by_counts
 from ..smoothing.estimator import basis, term_of
 from ..smoothing.predictors import Lengths, Predictors
 
@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 # %% ../../nbs/curves/04_roughness.ipynb #0109cbcc
 def _centred(grid: Any, Y: Any, least: int) -> tuple[Predictors, Grid, Floats]:
     """The residual curves on a line, with NaN for missing values."""
-    predictors, line, (curves,) = read_curves(grid, None, Y=Y)
+    predictors, line, tables = read_curves(grid, None, Y=Y)
+    line, (curves,) = weigh_by_counts(line, tables, "Y")
     if len(line.axes) > 1 or len(curves) < least:
         raise ValueError(
             f"Y must hold {least} or more curves, on a grid with one axis."

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['cancer_cell_lines', 'cars', 'cholera', 'coal_disasters', 'coal_explosions', 'departures', 'ethanol',
-           'insurance_claims', 'irises', 'melanoma_deaths', 'melanoma_genes', 'motoneuron', 'motorcycle', 'penguins',
-           'portal_captures', 'protease_file', 'protein_torsions', 'ridgecrest', 'school_absences', 'seattle_pets',
-           'shakespeare_words', 'spot_heights', 'temperatures', 'volcano', 'women']
+           'infant_mortality', 'insurance_claims', 'irises', 'liver_visits', 'melanoma_deaths', 'melanoma_genes',
+           'motoneuron', 'motorcycle', 'oxford_boys', 'penguins', 'portal_captures', 'protease_file',
+           'protein_torsions', 'ridgecrest', 'school_absences', 'seattle_pets', 'shakespeare_words', 'spot_heights',
+           'temperatures', 'volcano', 'women']
 
 # %% ../../nbs/datasets/index.ipynb #b4e6233d
 from .abundances import portal_captures, seattle_pets, shakespeare_words
@@ -18,6 +19,7 @@ from statnb.datasets.effects_and_counts import (
     melanoma_genes,
 )
 from .event_times import coal_disasters, ridgecrest
+from .people import infant_mortality, liver_visits, oxford_boys
 from .proteins import protease_file, protein_torsions
 from .replicates import departures, motoneuron
 from .scatterplots import ethanol, motorcycle, temperatures
@@ -33,12 +35,15 @@ _all_ = [
     "coal_explosions",
     "departures",
     "ethanol",
+    "infant_mortality",
     "insurance_claims",
     "irises",
+    "liver_visits",
     "melanoma_deaths",
     "melanoma_genes",
     "motoneuron",
     "motorcycle",
+    "oxford_boys",
     "penguins",
     "portal_captures",
     "protease_file",

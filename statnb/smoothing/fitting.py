@@ -6,6 +6,8 @@
 __all__ = ['warn_if_undefined', 'LocalPolynomialFit', 'as_smoother', 'local_polynomial']
 
 # %% ../../nbs/smoothing/internals/fitting.ipynb #f7307a35
+import warnings
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +19,7 @@ from statnb.core.checks import (
     Bools,
     FloatOrArray,
     Floats,
+    StatnbWarning,
     as_choice,
     as_floats,
     as_integer,
@@ -38,10 +41,11 @@ from statnb.core.plotting import (
 from ..core.results import Interval, Result, immutable, read_only, unwrapped
 from ..core.tables import Rows
 from .adaptive import nearest_neighbours
-from .bands import corrected, half_widths
+from .bands import confidence_band
 from .cross_validation import Bandwidth, Fit, cv_score
 from .estimator import KERNELS, monomials, term_of
-from .noise import Noise, describe_noise
+from .guides import Guided
+from .noise import Noise, describe_noise, serial_posterior
 from statnb.smoothing.predictors import (
     Lengths,
     Orders,
@@ -49,6 +53,7 @@ from statnb.smoothing.predictors import (
     derivative_orders,
     lengths,
 )
+from .robust import huber_iterations, unclipped_share
 from .selection import RULES, Choice, choose_bandwidth
 from .surfaces import describe, draw_map, even_targets
 from .windows import Scatter, Smoother, neighbour_distance, wrap
@@ -105,6 +110,8 @@ class LocalPolynomialFit(Result):
     _predictors: Predictors
     _response: str
     _kept: Bools | None
+    _observed: Floats
+    _unclipped: Bools | None  # For a robust fit, whose `_data` are pseudo-data.
 
     @property
     def kept(self) -> Bools:
@@ -155,20 +162,19 @@ class LocalPolynomialFit(Result):
     @cached_property
     def residuals(self) -> Floats:
         """`y - fitted`."""
-        data = self._data
-        return self._by_row(
-            data.spread * (data.y - self._at_data.value[data.merged[1]])
-        )
+        return np.asarray(read_only(self._by_row(self._observed) - self.fitted))
 
     @property
     def cv(self) -> float:
         """The mean squared leave-one-out residual; infinite if a point has none.
 
         On a periodic axis it is approximate for a Gaussian wider than a sixth of the period.
+        For the default curve it is good to about three digits. For a robust fit it is that
+        of the clipped responses.
         """
-        return (
-            cv_score(self._data, self._at_data) * self._data.spread * self._data.spread
-        )
+        rule, data = self._choice.bandwidth, self._data
+        score = rule.cv() if isinstance(rule, Guided) else cv_score(data, self._at_data)
+        return score * data.spread * data.spread
 
     @property
     def df(self) -> float:
@@ -178,7 +184,7 @@ class LocalPolynomialFit(Result):
     @property
     def autocorrelation(self) -> float:
         """The correlation of neighbouring errors; 0 if they seem independent."""
-        return self._noise.untilted
+        return self._noise.correlation
 
     @property
     def search(self) -> pd.Series | None:
@@ -239,11 +245,13 @@ class LocalPolynomialFit(Result):
         if any(axis.unit for axis in self._predictors.axes):
             facts["unit of time"] = "days"
         facts |= {"chosen by": self._choice.rule}
+        if self._unclipped is not None:
+            facts["residuals clipped"] = int(np.sum(~self._unclipped))
         if self.neighbours:
             facts["neighbours"] = self.neighbours
         if self._choice.search is not None:
             facts |= {"degrees of freedom": self.df, "leave-one-out error": self.cv}
-        if self._choice.noise is not None and self.autocorrelation:
+        if self._choice.serial is not None and self.autocorrelation:
             facts["error autocorrelation"] = self.autocorrelation
         return facts
 
@@ -268,7 +276,15 @@ class LocalPolynomialFit(Result):
 
     @cached_property
     def _noise(self) -> Noise:
-        return self._choice.noise or describe_noise(self._data, self._at_data)
+        serial = self._choice.serial or serial_posterior(self._data.points)
+        noise = describe_noise(self._data, self._at_data, serial)
+        if self._unclipped is None:
+            return noise
+        share = unclipped_share(self._data, self._unclipped)
+        serial = serial and serial._replace(
+            variance=serial.variance / share.mean() ** 2
+        )
+        return noise._replace(variance=noise.variance / share**2, serial=serial)
 
     def _in_order(self, targets: Floats, count: int, work: Any) -> Floats:
         """Run `work` on sorted targets; its `count` rows come back in the caller's order."""
@@ -299,22 +315,15 @@ class LocalPolynomialFit(Result):
     ) -> list[Floats]:
         """The estimate, the standard error, and the two limits."""
         data, estimate = self._data, self._estimate(targets, smoother)
-        own = self._choice.bandwidth
-        rows = np.full((3, len(targets)), np.nan)
-        # Where the design has no room for the higher terms, the plain fit has to serve.
-        for rule, fit in (corrected(own, smoother, targets.shape[1]), (own, smoother)):
-            if (wanted := np.isnan(rows[0]) & ~np.isnan(estimate)).any():
-                widths = half_widths(
-                    data, targets, rule, fit, self._noise, level, simultaneous
-                )
-                found = np.array([rule.fit(data, targets, fit).value, *widths])
-                rows[:, wanted] = found[:, wanted]
-        centre, half, se = rows
-        if (lost := np.isnan(centre + half) & ~np.isnan(estimate)).any():
+        rule, known = self._choice.bandwidth, ~np.isnan(estimate)
+        low, high, se = confidence_band(
+            data, targets, rule, smoother, self._noise, level, simultaneous, known
+        )
+        if (lost := np.isnan(low) & known).any():
             warn(
                 f"The band is NaN at {lost.sum()} targets: too few points lie near them."
             )
-        low, high = (self._in_units(centre + side * half, smoother) for side in (-1, 1))
+        low, high = self._in_units(low, smoother), self._in_units(high, smoother)
         return [
             estimate,
             data.spread * se,
@@ -329,6 +338,9 @@ def _plot_curve(
     data, (axis,) = fit._data, fit._predictors.axes
     extent = min(data.period[0], np.ptp(data.limits))
     targets = even_targets(data, int(np.clip(6 * extent / fit.bandwidth, 400, 4000)))
+    if isinstance(fit._choice.bandwidth, Guided):  # The curve bends where x is dense.
+        dense = np.quantile(data.points.x, np.linspace(0, 1, 200), axis=0)
+        targets = np.unique(np.vstack([targets, dense]), axis=0)
     estimate, _, low, high = fit._in_order(
         targets, 4, lambda t: fit._infer(t, smoother, 0.95, True)
     )
@@ -339,8 +351,8 @@ def _plot_curve(
         np.nanquantile(high[at_data], [0.9]),
     ]
     if not smoother.term:
-        shown.append(y := fit._in_units(data.y, smoother))
-        draw_points(ax, axis.from_floats(data.x[:, 0]), y)
+        shown.append(fit._observed)
+        draw_points(ax, axis.from_floats(data.x[:, 0]), fit._observed)
     draw_curve(ax, axis.from_floats(targets[:, 0]), estimate, (low, high))
     if smoother.term:
         draw_reference(ax)
@@ -368,8 +380,8 @@ def _plot_map(
 # %% ../../nbs/smoothing/internals/fitting.ipynb #2d307383
 def _scatter(
     predictors: Predictors, x: Any, y: Any, weights: Any, period: Any, omit: bool
-) -> tuple[Scatter, Any]:
-    """The rows that take part, and which they are (None for all)."""
+) -> tuple[Scatter, Floats, Any]:
+    """The rows that take part, their responses, and which they are (None for all)."""
     matrix = predictors.matrix(x, "x", allow_nan=omit)
     response = as_floats(y, "y", allow_nan=omit, copy=False)
     check_same_rows(x=x, y=y, weights=weights)
@@ -387,7 +399,7 @@ def _scatter(
     for axis, (low, high) in zip(predictors.axes, data.limits.T):
         if low == high:
             raise ValueError(f"x must vary, but {axis.label} takes a single value.")
-    return data, kept
+    return data, response.copy(), kept
 
 
 def as_smoother(kernel: str, degree: int, orders: tuple[int, ...]) -> Smoother:
@@ -426,6 +438,22 @@ def _as_choice(
         )
     return choose_bandwidth(data, smoother, rule, count, progress)
 
+
+def _resist_outliers(
+    data: Scatter, y: Floats, smoother: Smoother, choose: Callable[[Scatter], Choice]
+) -> tuple[Scatter, Bools]:
+    """Huber's pseudo-data in place of `data`, and which rows were not clipped."""
+
+    def smooth(responses: Floats) -> Floats:
+        rows = Scatter.of(data.x, responses, data.weight, data.period)
+        fit = choose(rows).bandwidth.fit(rows, rows.points.x, smoother._replace(term=0))
+        return rows.centre + rows.spread * fit.value[rows.merged[1]]
+
+    with warnings.catch_warnings():  # Only doubts about the last fit concern the user.
+        warnings.simplefilter("ignore", StatnbWarning)
+        responses, unclipped = huber_iterations(data, y, smooth)
+    return Scatter.of(data.x, responses, data.weight, data.period), unclipped
+
 # %% ../../nbs/smoothing/internals/fitting.ipynb #37aa6a25
 def local_polynomial(
     x: Rows,
@@ -438,6 +466,7 @@ def local_polynomial(
     weights: ArrayLike | None = None,
     period: Lengths | None = None,
     neighbours: int | None = None,
+    robust: bool = False,
     nan_policy: str = "raise",
     progress: bool = True,
 ) -> LocalPolynomialFit:
@@ -455,9 +484,11 @@ def local_polynomial(
         The order of the derivative wanted; with several predictors, one order for each.
     bandwidth : number, duration, sequence or str
         The Gaussian's standard deviation or another kernel's half-width, one for each
-        predictor, or a rule. `"cv"` is leave-one-out cross-validation. `"auto"` is the same,
-        unless the errors are serially correlated, isolated points spoil it, or a derivative
-        is wanted. The others are `"plugin"`, `"neighbours"` and `"local"`. Searches in
+        predictor, or a rule. `"cv"` is leave-one-out cross-validation. `"auto"` allows for
+        correlated errors and suits the derivative asked for. For a curve in one predictor,
+        with the default degree and kernel, its windows also widen along a skewed `x`, and
+        sparse ones lean on a global line.
+        The others are `"plugin"`, `"neighbours"` and `"local"`. Searches in
         quadratic time (several predictors with a compact kernel, and `"neighbours"` except
         with a compact kernel on a line) are limited to 30,000 distinct points.
     degree : int
@@ -473,6 +504,9 @@ def local_polynomial(
     neighbours : int
         Widen each window, where needed, to reach this many distinct points. With
         `bandwidth="neighbours"`, that distance is the bandwidth everywhere.
+    robust : bool
+        Resist outliers in `y`, by Huber's loss. If the errors are skewed, the curve then
+        lies between their median and their mean.
     nan_policy : str
         `"raise"`, or `"omit"` to leave out rows with a missing value.
     progress : bool
@@ -494,7 +528,7 @@ def local_polynomial(
     """
     predictors = Predictors.of(x)
     omit = as_choice(nan_policy, "nan_policy", ("raise", "omit")) == "omit"
-    data, kept = _scatter(predictors, x, y, weights, period, omit)
+    data, observed, kept = _scatter(predictors, x, y, weights, period, omit)
     dimension = len(predictors.axes)
     orders = derivative_orders(derivative, dimension)
     degree = sum(orders) + 1 if degree is None else degree
@@ -503,7 +537,14 @@ def local_polynomial(
 
     if dimension > 1 or any(orders):
         check_scale(np.ptp(data.limits, axis=0), "x", 2 * max(sum(orders), 1))
-    choice = _as_choice(data, predictors, smoother, bandwidth, neighbours, progress)
+
+    def choose(rows: Scatter) -> Choice:
+        return _as_choice(rows, predictors, smoother, bandwidth, neighbours, progress)
+
+    unclipped = None
+    if as_choice(robust, "robust", (False, True)):
+        data, unclipped = _resist_outliers(data, observed, smoother, choose)
+    choice = choose(data)
     rule = choice.bandwidth
     if isinstance(rule, Bandwidth) and rule.floor:
         typical = rule.base
@@ -520,4 +561,6 @@ def local_polynomial(
         _predictors=predictors,
         _response=name_of(y, "y"),
         _kept=kept,
+        _observed=observed,
+        _unclipped=unclipped,
     )

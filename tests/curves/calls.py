@@ -22,7 +22,7 @@ GRID_SHUFFLED = [
 
 def curve_and_band(fit):
     table = fit.summary()
-    return table.estimate, table.high - table.low, fit.bandwidth
+    return table.estimate, table.high - table.low, np.nan_to_num(fit.bandwidth)
 
 
 def mean(label, call, data, order):
@@ -59,7 +59,49 @@ def covariance(grid, Y):
     return curves.covariance_derivatives(grid, Y, bandwidth=6.5 * step)
 
 
+by = np.repeat(np.arange(20.0), 5)
+t = rng.integers(0, 100, 100).astype(float)
+y = np.round(50 + t / 4 + np.repeat(rng.normal(0, 9, 20), 5) * (1 + t / 50))
+y += rng.integers(-3, 4, 100)
+
+
+def components(found):
+    return found.variances, found.scores, found.mean.summary().estimate
+
+
 CALLS = [
+    Call(
+        "principal_components",
+        curves.principal_components,
+        {"t": t, "y": y, "by": by},
+        components,
+        [
+            rescaled("y", powers=(2, 1, 1)),
+            rescaled("t", powers=(1, 0.5, 0)),
+            shifted("t"),
+            shifted("y", moves=(0, 0, 1)),
+            shuffled("t", "y", "by"),
+        ],
+        1e-3,
+        missing_ok=["y"],
+        are_labels=["by"],
+    ).timed(big.visits, 30, 10_000, "subjects"),
+    Call(
+        "mean_function",
+        curves.mean_function,
+        {"grid": t, "Y": y, "by": by},
+        curve_and_band,
+        [
+            rescaled("Y", powers=(1, 1, 0)),
+            rescaled("grid", powers=0),
+            shifted("grid"),
+            shuffled("grid", "Y", "by"),
+        ],
+        1e-3,
+        "visits",
+        missing_ok=["Y"],
+        are_labels=["by"],
+    ),
     mean("mean", curves.mean_function, one, 0)
     .timed(big.many, 10, 30_000, "curves")
     .timed(big.images, 400, 40_000, "pixels", "images"),

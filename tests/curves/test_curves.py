@@ -174,14 +174,14 @@ def test_significant_intervals_have_the_right_sign():
 def test_missing_values():
     gappy = np.where(rng.random(Y.shape) < 0.2, np.nan, Y)
     fit = mean_function(X, gappy, bandwidth=0.1)
-    assert_allclose(
-        fit(X), least_squares(X, np.nanmean(gappy, axis=0), X, 0.1, 2, "epanechnikov")
-    )
+    seen = ~np.isnan(gappy)
+    pooled = np.broadcast_to(X, Y.shape)[seen], gappy[seen]
+    assert_allclose(fit(X), least_squares(*pooled, X, 0.1, 2, "epanechnikov"))
     many = np.where(rng.random((2000, 60)) < 0.2, np.nan, brownian(rng, 2000, X))
     assert_allclose(roughness_test(X, many).gap, 1, atol=0.2)
     gappy[1:, 7] = np.nan
     with pytest.warns(StatnbWarning, match="1 grid points"):
-        assert np.isfinite(mean_function(X, gappy).band(X)).all()
+        assert np.isfinite(mean_function(X, gappy, degree=2).band(X)).all()
 
 
 def test_blocks_of_equal_size_are_their_means():
@@ -257,3 +257,25 @@ def test_many_short_curves_score_as_if_each_were_left_out():
         Y[i] - mean_function(x, np.delete(Y, i, 0), **options)(x) for i in range(40)
     ]
     assert_allclose(mean_function(x, Y, **options).cv(), np.mean(np.square(errors)))
+
+
+def test_gaps_in_images_are_weighted_by_their_counts():
+    rng, axis = np.random.default_rng(0), np.linspace(0, 1, 9)
+    images = np.where(rng.random((12, 9, 9)) < 0.3, np.nan, rng.normal(size=(12, 9, 9)))
+    points = np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1)
+    seen, at, h = ~np.isnan(images), points.reshape(-1, 2), np.array([0.4, 0.5])
+    pooled = np.broadcast_to(points, (12, 9, 9, 2))[seen], images[seen]
+    fit = mean_function((axis, axis), images, bandwidth=h, blocks="independent")
+    assert_allclose(
+        fit(at), least_squares(*pooled, at, h, 2, "epanechnikov"), atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("derivative", [0, 1])
+@pytest.mark.parametrize("points", [6, 7, 19])
+def test_bands_exist_between_the_points_of_a_coarse_grid(points, derivative):
+    x = np.arange(float(points))
+    curves = np.sin(x) + np.random.default_rng(0).normal(0, 0.05, (9, points))
+    fit = mean_function(x, curves, derivative=derivative)
+    low, high = fit.band(np.arange(0, points - 0.9, 0.25))
+    assert (high - low < 5).all()

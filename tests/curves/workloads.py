@@ -33,3 +33,11 @@ def images(pixels):
 
 many, long = partial(walks, points=96), partial(walks, 20)
 covariance = partial(curves.covariance_derivatives, bandwidth=3)
+
+
+def visits(subjects):
+    rng = np.random.default_rng(6)
+    by = np.repeat(np.arange(subjects), rng.integers(2, 10, subjects))
+    t, z = rng.random(len(by)), rng.normal(size=(3, subjects))[:, by]
+    y = np.sin(4 * t) + z[0] + z[1] * t + 0.4 * z[2] * np.cos(6 * t)
+    return {"t": t, "y": y + rng.normal(0, 0.3, len(t)), "by": by}

@@ -51,6 +51,7 @@ CALLS = [
     use("slope", line, width_in_x=-1, derivative=1).timed(
         big.skewed, 100, 200_000, label="a slope"
     ),
+    use("robust", line, robust=True).timed(big.skewed, 100, 50_000, label="robust"),
     use("compact kernel", line, kernel="epanechnikov"),
     use("plug-in", line, bandwidth="plugin"),
     use("neighbours", line, bandwidth="neighbours"),

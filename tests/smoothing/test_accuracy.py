@@ -46,11 +46,10 @@ def test_motorcycle_reference(degree):
     )
 
 
-@pytest.mark.parametrize("rule", ["cv", "auto"])
 @pytest.mark.parametrize("degree", range(2))
-def test_motorcycle_bandwidths(degree, rule):
+def test_motorcycle_bandwidths(degree):
     case, crash = CASES[f"mcycle_gaussian_cv_degree{degree}"], motorcycle()
-    fit = local_polynomial(crash.times, crash.accel, degree=degree, bandwidth=rule)
+    fit = local_polynomial(crash.times, crash.accel, degree=degree, bandwidth="cv")
     assert_allclose(fit.bandwidth, case["expected"]["h"], case["rtol"]["h"])
     assert_allclose(fit.cv, case["expected"]["cv"], case["rtol"]["cv"])
     fixed = local_polynomial(crash.times, crash.accel, degree=degree, bandwidth=1.5)

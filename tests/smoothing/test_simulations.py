@@ -1,7 +1,6 @@
 """Error and coverage in simulation.
 
-The method's constants were set with the first four curves among others. No constant
-was tuned on "dip" or "growth".
+The form of the model for correlated errors was chosen with these six curves in view.
 """
 
 import numpy as np
@@ -228,3 +227,48 @@ def test_correlation_is_found_when_it_is_there_and_seldom_otherwise():
     assert rows[3]["rate"] < 0.2
     assert max(rows[0]["rate"], rows[1]["rate"]) <= 0.05 and rows[2]["rate"] >= 0.95
     record("smoothing/calibration/correlation", rows)
+
+
+def awkward(setting, rng):
+    """x, y and the true curve."""
+    x, wave = rng.random(200), lambda t: np.sin(6 * t)
+    if setting == "60 days of 5 readings that share an error":
+        x = np.repeat(np.linspace(0, 1, 60), 5)
+        errors = np.repeat(rng.normal(0, 0.3, 60), 5) + rng.normal(0, 0.1, 300)
+    elif setting == "9 doses over four decades, 6 readings each":
+        x = np.repeat(np.geomspace(0.01, 100, 9), 6)
+        return x, x / (1 + x) + rng.normal(0, 0.05, 54), lambda t: t / (1 + t)
+    elif setting == "300 responses of 0 or 1":
+        x, chance = rng.random(300), lambda t: 1 / (1 + np.exp(4 - 8 * t))
+        return x, rng.random(300) < chance(x), chance
+    elif setting == "200 counts, many of them 0":
+        return x, rng.poisson(np.exp(7 * x - 5)), lambda t: np.exp(7 * t - 5)
+    elif setting == "200 lognormal errors":
+        errors = 0.3 * (rng.lognormal(size=200) - np.exp(0.5))
+    elif setting == "robust, 200 normal errors":
+        errors = rng.normal(0, 0.3, 200)
+    else:
+        errors = rng.normal(0, np.where(rng.random(200) < 0.1, 4, 0.3))
+    return x, wave(x) + errors, wave
+
+
+def test_bands_cover_awkward_responses():
+    rng, rows = np.random.default_rng(77), []
+    for setting in (
+        "60 days of 5 readings that share an error",
+        "9 doses over four decades, 6 readings each",
+        "300 responses of 0 or 1",
+        "200 counts, many of them 0",
+        "200 lognormal errors",
+        "robust, 200 normal errors",
+        "robust, 200 errors of which a tenth are wild",
+    ):
+        outcomes = []
+        for _ in range(200):
+            x, y, curve = awkward(setting, rng)
+            at = np.quantile(x, np.linspace(0, 1, 60), method="nearest")
+            low, high = local_polynomial(x, y, robust="robust" in setting).band(at)
+            outcomes.append(((low <= curve(at)) & (curve(at) <= high)).all())
+        rows.append(rate("simultaneous band", setting, "coverage", 0.95, outcomes))
+        assert rows[-1]["rate"] >= 0.9, rows[-1]
+    record("smoothing/calibration/responses", rows)
