@@ -361,7 +361,7 @@ def principal_components(
     >>> boys = oxford_boys()
     >>> found = principal_components(boys.age, boys.height, by=boys.boy)
     >>> found.predict([-1, 0, 1])[0].round()
-    array([141., 147., 156.])
+    array([141., 148., 156.])
     """
     if by is not None:
         predictors, visits = from_columns(t, y, by, ("t", "y"))

@@ -221,7 +221,12 @@ def confidence_band(
 
     table = np.full((3, len(targets)), np.nan)
     # Where the design has no room for the higher terms, the plain fit has to serve.
-    for width, fit in (corrected(rule, smoother, targets.shape[1]), (rule, smoother)):
+    fits = [corrected(rule, smoother, targets.shape[1]), (rule, smoother)]
+    if (
+        isinstance(rule, Bridged) and not smoother.term
+    ):  # The ridge needs no neighbours.
+        fits.append((rule, smoother._replace(degree=0)))
+    for width, fit in fits:
         if (left := np.isnan(table[0]) & wanted).any():
             found = margins(data, targets, width, fit, noise, level, simultaneous)
             centre = offset + stretch * width.fit(data, targets, fit).value

@@ -522,9 +522,9 @@ def local_polynomial(
     >>> crash = motorcycle()
     >>> fit = local_polynomial(crash.times, crash.accel)
     >>> round(fit.bandwidth, 2)
-    1.48
+    1.3
     >>> fit([20, 30]).round(1)
-    array([-106.4,   24.7])
+    array([-108.5,   24.4])
     """
     predictors = Predictors.of(x)
     omit = as_choice(nan_policy, "nan_policy", ("raise", "omit")) == "omit"

@@ -20,9 +20,11 @@ from .windows import Points, Scatter
 NEIGHBOURHOOD = 21
 
 
-def neighbour_sums(x: Floats, columns: list[Floats]) -> list[Floats]:
+def neighbour_sums(
+    x: Floats, columns: list[Floats], count: int = NEIGHBOURHOOD
+) -> list[Floats]:
     """Each column's sum over the distinct points nearest to each of `x`."""
-    count = min(NEIGHBOURHOOD, len(x))
+    count = min(count, len(x))
     if x.shape[1] == 1:
         middle = np.clip(np.arange(len(x)) - count // 2, 0, len(x) - count)
         return [np.convolve(c, np.ones(count), "valid")[middle] for c in columns]
@@ -93,7 +95,7 @@ class Serial(NamedTuple):
         return 0.0 if self.probability[0] >= 0.5 else float(self.probability @ PHIS)
 
 # %% ../../nbs/smoothing/03_noise.ipynb #fa0b3a4e
-PRIOR_POWER = 2.5
+PRIOR_POWER = 2
 
 
 def posterior_on_grid(
@@ -177,6 +179,11 @@ def describe_noise(data: Scatter, fit: Fit, serial: Serial | None) -> Noise:
     """The errors behind a fit at the distinct points."""
     variance, freedom = local_variances(data, fit)
     group, weight = data.merged[1], data.points.weight
+    if serial and (phi := serial.correlation):
+        count = round(NEIGHBOURHOOD * (1 + phi**2) / (1 - phi**2))
+        columns = [np.nan_to_num(weight * variance), np.ones(len(weight))]
+        total, number = neighbour_sums(data.points.x, columns, count)
+        variance = total / number / weight
     sd = (weight * np.sqrt(variance / data.counts))[group]
     z = data.row_weights * (data.y - fit.value[group]) / np.where(sd, sd, np.inf)
     return Noise(variance, freedom, shrunk_skewness(np.nan_to_num(z)), serial)

@@ -68,7 +68,8 @@ def test_components_recover_a_planted_covariance():
     assert_allclose(
         np.abs(found.components(t)[0]), np.abs(vectors[:, -1]) * 200**0.5, atol=0.05
     )
-    assert_allclose(found.noise_variance, 0.09, rtol=0.06)
+    # A free covariance can only gain in its empty directions, at the expense of the noise.
+    assert 0.85 * 0.09 < found.noise_variance < 0.09
     rebuilt = found.mean(t) + found.scores @ found.components(t)
     assert np.std(rebuilt - found.predict(t)) < 0.03
 
