@@ -5,7 +5,7 @@ No package offers the mean's method, so its peer is refitting for each curve.
 
 import numpy as np
 
-from benchmarks.cases import Case, Peer, within
+from benchmarks.cases import Agreement, Case, Peer, within
 from statnb.curves import (
     covariance_derivatives,
     mean_function,
@@ -62,7 +62,17 @@ def first_mean(data):
 
 FACE = "face.sparse(data.frame(argvals = t, subj = by, y = y), argvals.new = 0:14)$mu.new[1]"
 PACE = 'FPCA(split(y, by), split(t, by), list(dataType = "Sparse"))$mu[1]'
-START = within(0.15, "means at the start")
+
+
+def is_no_further(ours, theirs):
+    data = liver(1)
+    plain = data["y"][data["t"] == 0].mean()
+    return abs(ours - plain) <= abs(theirs[0] - plain) + 0.02
+
+
+START = Agreement(
+    "our mean at the start is as near the plain one, to 0.02", is_no_further
+)
 
 CASES = [
     Case(

@@ -139,7 +139,7 @@ def headline() -> str:
             raise ValueError(f"The README needs an agreeing run of {name} on {work!r}.")
         return rounded(peer["seconds"] / case["seconds"], digits=2)
 
-    bandwidth = ratio("smoothing", "Default bandwidth, 1,800 points", "R np")
+    bandwidth = ratio("smoothing", "Cross-validated bandwidth, 1,800 points", "R np")
     etas = ratio("events", "ETAS, 13,724 Japanese earthquakes", "SAPP")
     ash = ratio("shrinkage", "ash, 50,000 effects, normal", "ashr")
     return (

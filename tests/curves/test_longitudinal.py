@@ -71,7 +71,7 @@ def test_components_recover_a_planted_covariance():
     # A free covariance can only gain in its empty directions, at the expense of the noise.
     assert 0.85 * 0.09 < found.noise_variance < 0.09
     rebuilt = found.mean(t) + found.scores @ found.components(t)
-    assert np.std(rebuilt - found.predict(t)) < 0.03
+    assert np.var(rebuilt - found.predict(t)) < found.variances.sum() / 99
 
 
 @pytest.mark.parametrize("each", [3, 60])
