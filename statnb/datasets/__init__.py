@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['birth_weights', 'camera', 'cancer_cell_lines', 'cars', 'cholera', 'coal_disasters', 'coal_explosions', 'departures',
-           'ethanol', 'insurance_claims', 'irises', 'melanoma_deaths', 'melanoma_genes', 'motoneuron', 'motorcycle',
-           'penguins', 'portal_captures', 'protease_file', 'protein_torsions', 'ridgecrest', 'salaries',
-           'school_absences', 'seattle_pets', 'shakespeare_words', 'spot_heights', 'temperatures', 'tooth_growth',
-           'traffic_deaths', 'volcano', 'women', 'yeast_counts']
+           'ethanol', 'infant_mortality', 'insurance_claims', 'irises', 'liver_visits', 'melanoma_deaths',
+           'melanoma_genes', 'motoneuron', 'motorcycle', 'oxford_boys', 'penguins', 'portal_captures', 'protease_file',
+           'protein_torsions', 'ridgecrest', 'salaries', 'school_absences', 'seattle_pets', 'shakespeare_words',
+           'spot_heights', 'temperatures', 'tooth_growth', 'traffic_deaths', 'volcano', 'women', 'yeast_counts']
 
 # %% ../../nbs/datasets/index.ipynb #b4e6233d
 from .abundances import portal_captures, seattle_pets, shakespeare_words
@@ -19,6 +19,7 @@ from statnb.datasets.effects_and_counts import (
     melanoma_genes,
 )
 from .event_times import coal_disasters, ridgecrest
+from .people import infant_mortality, liver_visits, oxford_boys
 from .photographs import camera
 from .proteins import protease_file, protein_torsions
 from .replicates import departures, motoneuron
@@ -47,12 +48,15 @@ _all_ = [
     "coal_explosions",
     "departures",
     "ethanol",
+    "infant_mortality",
     "insurance_claims",
     "irises",
+    "liver_visits",
     "melanoma_deaths",
     "melanoma_genes",
     "motoneuron",
     "motorcycle",
+    "oxford_boys",
     "penguins",
     "portal_captures",
     "protease_file",
