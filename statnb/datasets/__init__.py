@@ -4,12 +4,13 @@
 
 # %% auto #0
 __all__ = ['cancer_cell_lines', 'cars', 'cholera', 'coal_disasters', 'coal_explosions', 'departures', 'ethanol',
-           'insurance_claims', 'irises', 'melanoma_deaths', 'melanoma_genes', 'motoneuron', 'motorcycle', 'penguins',
-           'portal_captures', 'protease_file', 'protein_torsions', 'ridgecrest', 'school_absences', 'seattle_pets',
-           'shakespeare_words', 'spot_heights', 'temperatures', 'volcano', 'women']
+           'insurance_claims', 'irises', 'japan_earthquakes', 'melanoma_deaths', 'melanoma_genes', 'motoneuron',
+           'motorcycle', 'penguins', 'portal_captures', 'protease_file', 'protein_torsions', 'ridgecrest',
+           'school_absences', 'seattle_pets', 'shakespeare_words', 'spot_heights', 'temperatures', 'volcano', 'women']
 
 # %% ../../nbs/datasets/index.ipynb #b4e6233d
 from .abundances import portal_captures, seattle_pets, shakespeare_words
+from .catalogues import japan_earthquakes
 from statnb.datasets.effects_and_counts import (
     cancer_cell_lines,
     cholera,
@@ -35,6 +36,7 @@ _all_ = [
     "ethanol",
     "insurance_claims",
     "irises",
+    "japan_earthquakes",
     "melanoma_deaths",
     "melanoma_genes",
     "motoneuron",

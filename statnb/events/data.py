@@ -4,14 +4,15 @@
 
 # %% auto #0
 __all__ = ['Duration', 'Time', 'TimesLike', 'Times', 'Clock', 'read_times', 'read_window', 'axis_of', 'Path', 'in_order',
-           'joined', 'cell_starts', 'jittered', 'grid_step', 'Events', 'as_sequences', 'shared_m0', 'label_time']
+           'cell_edges', 'joined', 'cell_starts', 'jittered', 'grid_step', 'is_heavily_tied', 'Events', 'as_sequences',
+           'shared_m0', 'label_time']
 
 # %% ../../nbs/events/internals/data.ipynb #17810a28
 import copy
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from statnb.core.checks import (
     Floats,
     Ints,
     Seed,
+    as_counts,
     as_floats,
     as_number,
     check_same_rows,
@@ -34,9 +36,17 @@ from statnb.core.checks import (
 from ..core.plotting import get_axes, plain
 from ..core.results import format_value, read_only
 from ..core.tables import as_column
+from statnb.events.completeness import (
+    common_values,
+    completeness,
+    detection_weights,
+    rounding_grid,
+)
+from .sphere import Region, read_locations, spread_epicentres
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from shapely import MultiPolygon, Polygon
 
 # %% ../../nbs/events/internals/data.ipynb #eca3ade9
 Duration: TypeAlias = float | str | datetime.timedelta | np.timedelta64
@@ -75,6 +85,7 @@ def _in_zone(time: Any, zone: Any) -> Any:
 
 def read_times(axis: Axis, times: Any, name: str) -> Floats:
     """Positions on `axis`. Text, and dates with no zone, are read in the zone of the data."""
+    times = unmasked(times)
     if not np.size(times):
         return np.empty(0)
     if axis.unit is None and isinstance(first := np.ravel(times)[0], str):
@@ -92,6 +103,7 @@ def read_times(axis: Axis, times: Any, name: str) -> Floats:
 
 def read_window(axis: Axis, window: Any) -> tuple[float, float]:
     """The start and the end. A lone number is the end of a window that starts at 0."""
+    window = unmasked(window)
     limits = list(window) if np.ndim(window) else [0, window]
     if len(limits) != 2:
         raise ValueError(f"window must be (start, end), but has {len(limits)} values.")
@@ -103,6 +115,7 @@ def read_window(axis: Axis, window: Any) -> tuple[float, float]:
 
 def axis_of(times: Any, window: Any, unit: Any) -> Axis:
     """The axis of `times`, or of the window when there are none."""
+    times, window = unmasked(times), unmasked(window)
     if not np.size(times) and window is not None:
         limits = list(window) if np.ndim(window) else [window]
         times = [pd.Timestamp(t) if isinstance(t, str) else t for t in limits]
@@ -129,6 +142,12 @@ class Path:
         The length of the window.
     magnitudes, components : array or None
         Each event's magnitude above `m0`, and the number of its component.
+    locations : array of shape (n, 2) or None
+        Longitude and latitude.
+    thresholds, weights : array or None
+        If `m0` varies: each event's own above the lowest, and how many it stands for.
+    cells : array of shape (n, 2) or None
+        If times were rounded: the start and the end of each event's cell.
     """
 
     times: Floats
@@ -136,6 +155,10 @@ class Path:
     magnitudes: Floats | None = None
     components: Ints | None = None
     clock: Clock = field(default=Clock(), repr=False)
+    locations: Floats | None = field(default=None, repr=False)
+    thresholds: Floats | None = field(default=None, repr=False)
+    weights: Floats | None = field(default=None, repr=False)
+    cells: Floats | None = field(default=None, repr=False)
 
     def count(self, t: ArrayLike) -> Ints:
         """The number of events strictly before each `t`, history included."""
@@ -146,10 +169,31 @@ class Path:
         ages: Floats = np.abs(t - np.append(0.0, self.times)[self.count(t)])
         return ages
 
+    @property
+    def _marks(self) -> dict[str, Any]:
+        names = (
+            "cells",
+            "weights",
+            "thresholds",
+            "locations",
+            "magnitudes",
+            "components",
+        )
+        return {n: vars(self)[n] for n in names if vars(self)[n] is not None}
+
+    def _from(self, origin: float) -> "Path":
+        """The same path, with time counted from `origin`."""
+        return replace(
+            self,
+            times=self.times - origin,
+            end=self.end - origin,
+            clock=replace(self.clock, start=self.clock.start + origin),
+            cells=None if self.cells is None else self.cells - origin,
+        )
+
     def __getitem__(self, rows: slice | Ints | Bools) -> "Path":
-        magnitudes = None if self.magnitudes is None else self.magnitudes[rows]
-        components = None if self.components is None else self.components[rows]
-        return Path(self.times[rows], self.end, magnitudes, components, self.clock)
+        marks = {name: mark[rows] for name, mark in self._marks.items()}
+        return Path(self.times[rows], self.end, clock=self.clock, **marks)
 
     def __len__(self) -> int:
         return len(self.times)
@@ -158,19 +202,31 @@ class Path:
 def in_order(path: Path) -> Path:
     if (path.times[1:] > path.times[:-1]).all():
         return path
-    marks = [m for m in (path.magnitudes, path.components) if m is not None]
+    marks = [key for mark in path._marks.values() for key in np.atleast_2d(mark.T)]
     if not marks:
         return replace(path, times=np.sort(path.times))
     return path[np.lexsort([*marks, path.times])]
 
 
+def cell_edges(path: Path) -> Floats:
+    """The start and the end of each event's cell. They coincide for an exact time."""
+    return np.column_stack([path.times] * 2) if path.cells is None else path.cells
+
+
+def _mark(path: Path, name: str) -> Any:
+    """A mark, or what it would be for events at exact times and the lowest threshold."""
+    mark = cell_edges(path) if name == "cells" else getattr(path, name)
+    return np.full(len(path), 1.0 * (name == "weights")) if mark is None else mark
+
+
 def joined(*pieces: Path) -> Path:
     """All the events of `pieces`, with the window and kinds of mark of the last."""
     last = pieces[-1]
+    full = [piece for piece in pieces if len(piece) or piece is last]
+    implied = {n for p in full for n in p._marks} & {"cells", "weights", "thresholds"}
     columns: dict[str, Any] = {
-        name: np.concatenate([getattr(p, name) for p in pieces if len(p) or p is last])
-        for name in ("times", "magnitudes", "components")
-        if getattr(last, name) is not None
+        name: np.concatenate([_mark(piece, name) for piece in full])
+        for name in {"times", *last._marks, *implied}
     }
     return Path(end=last.end, clock=pieces[0].clock, **columns)
 
@@ -186,7 +242,9 @@ def jittered(path: Path, resolution: float, rng: Seed) -> Path:
     following = edges[edges[:-1].searchsorted(low, side="right")]
     width = np.minimum(following - low, resolution)
     times = low + width * np.random.default_rng(rng).random(len(low))
-    return in_order(replace(path, times=times))
+    return in_order(
+        replace(path, times=times, cells=np.column_stack([low, low + width]))
+    )
 
 # %% ../../nbs/events/internals/data.ipynb #2f78b1eb
 def grid_step(times: Floats) -> float:
@@ -194,15 +252,23 @@ def grid_step(times: Floats) -> float:
     gaps = np.sort(np.diff(np.unique(times)))
     if len(gaps) < 2:
         return 0.0
-    step = float(np.quantile(gaps[gaps < 1.2 * gaps[0]], 0.5, method="higher"))
-    multiples = gaps[:30] / step
-    return step if np.all(np.abs(multiples - np.round(multiples)) < 0.2) else 0.0
+    logs = np.log(gaps).round(3)  # Equal gaps differ in their last digits.
+    repeated = logs[np.isin(logs, logs[1:][logs[1:] == logs[:-1]])]
+    common = gaps[np.isin(logs, common_values(repeated if len(repeated) else logs, 1))]
+    step = float(np.quantile(common[common < 1.2 * common[0]], 0.5, method="higher"))
+    multiples = gaps[: max(30, gaps.searchsorted(10 * step))] / step
+    is_near = np.abs(multiples - np.maximum(np.round(multiples), 1)) < 0.2
+    return step if is_near.mean() >= 0.8 else 0.0
+
+
+def is_heavily_tied(times: Floats) -> bool:
+    return bool(np.count_nonzero(times[1:] == times[:-1]) >= max(5, 0.02 * len(times)))
 
 
 def _apparent_resolution(path: Path) -> float:
-    ties = np.count_nonzero(path.times[1:] == path.times[:-1])
-    if ties < max(5, 0.02 * len(path)):
+    if not is_heavily_tied(path.times):
         return 0.0
+    ties = np.count_nonzero(path.times[1:] == path.times[:-1])
     step, unit = grid_step(path.times), path.clock.axis.unit
     shown = (
         f"{step:.6g}" if unit is None else f"{step * unit.total_seconds():.7g} seconds"
@@ -219,18 +285,50 @@ def _apparent_resolution(path: Path) -> float:
     return step
 
 # %% ../../nbs/events/internals/data.ipynb #9d5b1949
-def _read_magnitudes(magnitudes: Any, m0: Any) -> tuple[Floats | None, float | None]:
-    """The magnitudes above `m0`, and `m0`."""
+def _read_magnitudes(magnitudes: Any, m0: Any) -> Floats | None:
     if magnitudes is None:
         if m0 is not None:
             raise ValueError("m0 is a threshold for magnitudes, but none were given.")
-        return None, None
+        return None
     values = as_floats(magnitudes, "magnitudes", min_size=int(m0 is None))
-    m0 = float(values.min()) if m0 is None else as_number(m0, "m0")
-    excess = values - m0
+    check_scale(np.abs(values).max(initial=0.0), "magnitudes", power=4)
+    return values
+
+
+def _read_m0(m0: Any, given: Path, in_region: Bools) -> tuple[float, Floats | None]:
+    """The lowest threshold, and each event's own if they differ."""
+    values = np.asarray(given.magnitudes)
+    if m0 is None:
+        counted = in_region & (given.times >= 0)
+        return completeness(values[counted] if counted.any() else values), None
+    if not np.ndim(m0):
+        return as_number(m0, "m0"), None
+    own = as_floats(m0, "m0")
+    check_scale(np.abs(own).max(), "m0", power=4)
+    if not np.ptp(own):
+        return float(own[0]), None
+    own = rounding_grid(values).at_or_above(own).round(5)
+    return float(own.min()), own
+
+
+def _excess(magnitudes: Floats, m0: Floats | float) -> Floats:
+    excess = magnitudes - m0
     check_scale(np.abs(excess).max(initial=0.0), "magnitudes", power=4)
     # In single precision, a magnitude of 2.3 falls just short of m0=2.3.
-    return np.where(np.abs(excess) < 1e-6 * abs(m0), 0.0, excess), m0
+    return np.where(np.abs(excess) < 1e-6 * np.abs(m0), 0.0, excess)
+
+
+def _refuse_counts(times: Any) -> None:
+    if not isinstance(times, pd.Series | pd.DataFrame) or not times.size:
+        return
+    is_dated = Axis.of(times.index, "index").unit is not None
+    if is_dated and all(kind.kind in "biuf" for kind in pd.DataFrame(times).dtypes):
+        values = times.to_numpy(float, na_value=0.0)
+        if (values == np.floor(values)).all():
+            raise ValueError(
+                "times holds whole numbers indexed by dates, which look like counts. Use "
+                "Events.from_counts(counts), or times.to_numpy() if they are event times."
+            )
 
 
 def _read_components(components: Any) -> tuple[Ints | None, tuple[Any, ...]]:
@@ -259,8 +357,10 @@ class Events:
         used, with a warning.
     magnitudes : array-like, optional
         One for each event.
-    m0 : float, optional
-        Events of smaller magnitude are left out. The default is the smallest magnitude.
+    m0 : float or array-like, optional
+        Events of smaller magnitude are left out. The default is an estimate of the
+        magnitude of completeness, which `b_value(data).plot()` shows. If completeness
+        changed, give each event the threshold of its time and place.
     components : array-like, optional
         A label for each event. Use a `pandas.Categorical` to set their order.
     resolution : float or duration, optional
@@ -272,6 +372,12 @@ class Events:
         The time unit of the parameters when `times` are datetimes. The default is days.
     rng : int or Generator
         Seeds the jitter.
+    locations : array-like of shape (n, 2), optional
+        Longitude and latitude, in degrees. Columns with those names may be in any order.
+        Epicentres that coincide because they were rounded are jittered for a fit.
+    region : shapely polygon, optional
+        Where events could have been seen, in the same coordinates. Those outside are left
+        out. Without it, the box around the locations is used, with a warning.
 
     Examples
     --------
@@ -280,9 +386,10 @@ class Events:
     (array([2.5, 4. ]), array([-1.]))
     """
 
-    _n_below_m0, _resolution = 0, 0.0
+    _n_below_m0, _n_outside, _resolution = 0, 0, 0.0
     _kept: Bools | None = None
-    _recorded: Path | None = None  # Before the jitter.
+    _given: Path | None = None  # Every row, in the user's order, with whole magnitudes.
+    _region: Region | None = None
     _spread: "Events | None" = None  # The jittered twin of times that look rounded.
 
     def __init__(
@@ -290,17 +397,28 @@ class Events:
         times: TimesLike,
         window: TimesLike | None = None,
         magnitudes: ArrayLike | None = None,
-        m0: float | None = None,
+        m0: ArrayLike | None = None,
         components: ArrayLike | None = None,
         resolution: Duration | None = None,
         unit: Duration | None = None,
         rng: Seed = 0,
+        *,
+        locations: ArrayLike | None = None,
+        region: "Polygon | MultiPolygon | None" = None,
     ) -> None:
+        _refuse_counts(times)
         axis = axis_of(times, window, unit)
         positions = read_times(axis, times, "times")
-        excess, m0 = _read_magnitudes(magnitudes, m0)
-        codes, labels = _read_components(components)
-        check_same_rows(times=times, magnitudes=magnitudes, components=components)
+        sizes = _read_magnitudes(magnitudes, m0)
+        codes, self._labels = _read_components(components)
+        places, self._region = read_locations(locations, region)
+        check_same_rows(
+            times=times,
+            magnitudes=magnitudes,
+            m0=m0 if m0 is not None and np.ndim(m0) else None,
+            components=components,
+            locations=locations,
+        )
         if window is None:
             start, end = _window_from(positions)
         else:
@@ -311,21 +429,123 @@ class Events:
                 in_time, np.asarray(times), "times", "not pass the window's end", remedy
             )
 
-        path = Path(positions - start, end - start, excess, codes, Clock(axis, start))
-        self._kept = None if excess is None else excess >= 0
-        path = in_order(path if self._kept is None else path[self._kept])
-        self._path, self._m0, self._labels = path, m0, labels
-        self._n_below_m0 = len(positions) - len(path)
+        given = Path(
+            positions - start, end - start, sizes, codes, Clock(axis, start), places
+        )
+        lowest, own = (
+            (None, None)
+            if sizes is None
+            else _read_m0(m0, given, self._in_region(given))
+        )
+        self._select(replace(given, thresholds=own), lowest, rng)
         is_inclusive = window is None or isinstance(axis.origin, pd.Timestamp)
         if resolution is None:
-            if step := _apparent_resolution(path):
+            if step := _apparent_resolution(self._path):
                 self._spread = copy.copy(self)
                 self._spread._jitter(step, is_inclusive, rng)
         elif np.asarray(resolution).ndim or resolution not in (
             0,
             datetime.timedelta(0),
         ):
-            self._jitter(path.clock.length(resolution, "resolution"), is_inclusive, rng)
+            self._jitter(
+                given.clock.length(resolution, "resolution"), is_inclusive, rng
+            )
+
+    def _in_region(self, path: Path) -> Bools:
+        if self._region is None or path.locations is None:
+            return np.ones(len(path), bool)
+        return self._region.holds(path.locations)
+
+    def _select(self, given: Path, m0: float | None, rng: Seed) -> None:
+        """Keep the events of `given` that are in the region and reach their threshold."""
+        kept = in_region = self._in_region(given)
+        path = given
+        if given.magnitudes is not None and m0 is not None:
+            own = m0 if given.thresholds is None else np.maximum(given.thresholds, m0)
+            kept = kept & (_excess(given.magnitudes, own) >= 0)
+            excess, raised = _excess(given.magnitudes, m0), np.subtract(own, m0)
+            path = replace(given, magnitudes=excess, thresholds=None)
+            if given.thresholds is not None and kept.any() and raised.any():
+                grid = rounding_grid(given.magnitudes[kept])
+                weights = np.ones(len(given))
+                weights[kept] = detection_weights(excess[kept], raised[kept], grid.step)
+                path = replace(path, thresholds=raised, weights=weights)
+        path = in_order(path if kept.all() else path[kept])
+        if path.locations is not None:
+            path = replace(path, locations=spread_epicentres(path.locations, rng))
+        self._given, self._path, self._m0, self._kept = given, path, m0, kept
+        self._n_outside = len(given) - int(in_region.sum())
+        self._n_below_m0 = len(given) - self._n_outside - len(path)
+
+    def _for_fitting(self, m0: float | None = None) -> "Events":
+        """These events, jittered if they look rounded, and cut at `m0` if it is given."""
+        data = self if self._spread is None else self._spread
+        if m0 is None or data._m0 is None or m0 == data._m0:
+            return data
+        whole = np.asarray(data._path.magnitudes) + data._m0
+        given = (
+            replace(data._path, magnitudes=whole)
+            if data._given is None
+            else data._given
+        )
+        cut = copy.copy(data)
+        cut._select(replace(given, end=data._path.end), m0, 0)
+        if cut._resolution:
+            cut._path = jittered(cut._path, cut._resolution, 0)
+        return cut
+
+    @classmethod
+    def from_counts(
+        cls,
+        counts: pd.Series | pd.DataFrame,
+        *,
+        unit: Duration | None = None,
+        rng: Seed = 0,
+    ) -> Self:
+        """Events that were counted by the day, or by any other regular period.
+
+        Parameters
+        ----------
+        counts : Series or DataFrame
+            Indexed by the start of each period, with none left out. The window covers
+            them all. The columns of a table become components.
+        unit, rng
+            As for `Events`.
+
+        Examples
+        --------
+        >>> days = pd.date_range("2024-03-01", periods=3)
+        >>> data = Events.from_counts(pd.Series([2, 0, 5], days))
+        >>> len(data), data.duration
+        (7, 3.0)
+        """
+        if not isinstance(counts, pd.Series | pd.DataFrame):
+            raise TypeError(
+                "counts must be a pandas Series or DataFrame, indexed by time."
+            )
+        table = pd.DataFrame(counts).sort_index()
+        values = as_counts(table, "counts", ndim=2)
+        as_number(values.sum(dtype=float), "the sum of counts", at_most=2e7)
+        axis = axis_of(table.index, None, unit)
+        starts = read_times(axis, table.index, "the index of counts")
+        gaps = np.diff(starts)
+        if not len(gaps) or not 0 < gaps.max() < 1.2 * gaps.min():
+            raise ValueError(
+                "counts must have two or more evenly spaced rows, one for each period. If "
+                'absent days had no events, use counts.asfreq("D", fill_value=0).'
+            )
+        rows, columns = np.divmod(
+            np.repeat(np.arange(values.size), values.ravel()), values.shape[1]
+        )
+        labels = pd.Categorical.from_codes(columns, table.columns)
+        return cls(
+            table.index[rows],
+            [axis.from_floats(t) for t in (starts[0], starts[-1] + np.median(gaps))],
+            components=labels if values.shape[1] > 1 else None,
+            resolution=float(np.median(gaps)),
+            unit=unit,
+            rng=rng,
+        )
 
     def _jitter(self, step: float, is_inclusive: bool, rng: Seed) -> None:
         path = self._path
@@ -337,14 +557,19 @@ class Events:
                 f"{at_end} rounded times equal the window's end, so they join the cell "
                 f"before it. If they have a cell of their own, end the window {step:g} later."
             )
-        self._recorded, self._resolution = path, step
-        self._path = jittered(path, step, rng)
+        self._path, self._resolution = jittered(path, step, rng), step
 
     @classmethod
-    def _of(cls, path: Path, m0: float | None, labels: tuple[Any, ...]) -> "Events":
+    def _of(
+        cls,
+        path: Path,
+        m0: float | None,
+        labels: tuple[Any, ...],
+        region: Region | None = None,
+    ) -> "Events":
         """Events that we made ourselves, and need not check."""
         self = cls.__new__(cls)
-        self._path, self._m0, self._labels = path, m0, labels
+        self._path, self._m0, self._labels, self._region = path, m0, labels, region
         return self
 
     def __len__(self) -> int:
@@ -386,7 +611,7 @@ class Events:
 
     @property
     def m0(self) -> float | None:
-        """The smallest magnitude that is kept."""
+        """The smallest magnitude that is kept. If thresholds vary, the lowest."""
         return self._m0
 
     @property
@@ -395,8 +620,32 @@ class Events:
         return self._n_below_m0
 
     @property
+    def _smaller(self) -> Floats:
+        """The magnitudes in the window and the region that fell short of `m0`."""
+        if (given := self._given) is None:
+            return np.empty(0)
+        left_out = ~self.kept & self._in_region(given) & (given.times >= 0)
+        return np.asarray(given.magnitudes)[left_out]
+
+    @property
+    def locations(self) -> Floats | None:
+        """The longitude and latitude that go with `times`, after any jitter, or None."""
+        places: Floats | None = read_only(self._inside.locations)
+        return places
+
+    @property
+    def region(self) -> "Polygon | MultiPolygon | None":
+        """Where events could have been seen, or None."""
+        return None if self._region is None else self._region.polygon
+
+    @property
+    def n_outside(self) -> int:
+        """How many events were left out for lying outside the region."""
+        return self._n_outside
+
+    @property
     def kept(self) -> Bools:
-        """Which of the events, in the order given, were not left out for their size."""
+        """Which events, in the order given, were not left out for their size or place."""
         return (
             np.ones(len(self._path), bool) if self._kept is None else self._kept.copy()
         )
@@ -417,7 +666,13 @@ class Events:
         if n_before := self._path.count(0.0):
             parts.append(f"{n_before} before, as history")
         if self._m0 is not None:
-            parts.append(f"m0 = {self._m0:g}, with {self._n_below_m0} smaller left out")
+            varies = "" if self._path.thresholds is None else " or more"
+            parts.append(
+                f"m0 = {self._m0:g}{varies}, with {self._n_below_m0} smaller left out"
+            )
+        if self._region is not None:
+            area = f"{self._region.area:,.0f} km²"
+            parts.append(f"in {area}, with {self._n_outside} outside left out")
         if self._resolution:
             parts.append(f"spread within cells of {self._resolution:g}")
         if self._labels:

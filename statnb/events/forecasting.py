@@ -7,22 +7,24 @@ __all__ = ['Futures', 'draw_futures', 'plausible_parameters', 'fitted_sizes', 'F
 
 # %% ../../nbs/events/13_forecasting.ipynb #c37cae17
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..core.checks import Floats, Ints, as_number, warn
+from ..core.checks import Floats, Ints, as_integer, as_number, warn
 from ..core.intervals import quantile_interval
 from ..core.plotting import get_axes
 from ..core.results import Interval, Result, immutable
 from .data import Clock, Events, Path, label_time
-from .likelihood import Tape
 from .magnitudes import as_quantiles, b_value
 from .process import Explosion, PointProcess, Quantiles
+from .sphere import Region
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from shapely import MultiPolygon, Polygon
 
 # %% ../../nbs/events/13_forecasting.ipynb #00d97cd2
 class Futures(NamedTuple):
@@ -31,6 +33,8 @@ class Futures(NamedTuple):
     running: Ints  # the count by each time on an even grid
     by_component: Ints
     largest: Floats  # the magnitude above m0
+    n_located: Ints
+    located: Floats  # a row an event: longitude, latitude, magnitude, place on the grid
 
 
 def draw_futures(
@@ -43,8 +47,10 @@ def draw_futures(
     rng: np.random.Generator,
 ) -> Futures:
     grid = past.end + np.linspace(0, horizon, 61)
-    sampler, d = model._sampler(past, grid[-1], sizes), len(model._component_labels)
-    futures = Futures(np.full((n, 61), cap), np.full((n, d), cap), np.full(n, np.inf))
+    sampler, d = model.sampler(past, grid[-1], sizes), len(model._component_labels)
+    located = [np.empty((0, 4))]
+    worst = np.full((n, 61), cap), np.full((n, d), cap), np.full(n, np.inf)
+    futures = Futures(*worst, np.zeros(n, np.int64), located[0])
     futures.running[:, 0] = 0
     for i in range(n):
         try:
@@ -60,7 +66,14 @@ def draw_futures(
                 np.zeros(len(new)) if sizes is None else sizes(rng.random(len(new)))
             )
         futures.largest[i] = magnitudes.max(initial=-np.inf)
-    return futures
+        if new.locations is not None:
+            futures.n_located[i] = len(new)
+            located.append(
+                np.column_stack(
+                    [new.locations, magnitudes, grid.searchsorted(new.times)]
+                )
+            )
+    return futures._replace(located=np.concatenate(located))
 
 # %% ../../nbs/events/13_forecasting.ipynb #b21bbe4f
 @np.errstate(all="ignore")
@@ -91,7 +104,10 @@ def fitted_sizes(sequences: list[Events], m0: float) -> Quantiles:
     if len(seen) and np.ptp(seen) < 1e-4:  # There is no slope to estimate.
         return as_quantiles(seen, m0)
     estimate = b_value(sequences)
-    largest = Tape([s._path for s in sequences]).magnitudes.max()  # History counts too.
+    # History counts too.
+    largest = max(
+        np.max(np.asarray(s._path.magnitudes), initial=0.0) for s in sequences
+    )
     law, step = estimate.distribution(m_max=m0 + largest + 1), estimate.step
     return lambda u: law.m0 - m0 + step * np.floor((law.ppf(u) - law.m0) / step)
 
@@ -118,6 +134,7 @@ class Forecast(Result):
     _clock: Clock
     _labels: tuple[Any, ...]
     _magnitude_range: tuple[float, float] | None
+    _region: Region | None = None
 
     @property
     def mean(self) -> float:
@@ -151,6 +168,51 @@ class Forecast(Result):
                 "forecast(magnitudes=GutenbergRichter(b, m0, m_max))."
             )
         return float(np.mean(self._futures.largest >= magnitude - m0 - 1e-6))
+
+    def _mapped(self) -> Region:
+        if self._region is None:
+            raise ValueError("This forecast has no locations. Fit SpaceTimeETAS.")
+        return self._region
+
+    def within(self, polygon: "Polygon | MultiPolygon") -> "Forecast":
+        """The forecast for the part of the region that a shapely polygon covers."""
+        whole, part, old = self._mapped(), Region(polygon, "polygon"), self._futures
+        if not whole.overlaps(part):
+            raise ValueError("polygon lies outside the region. Is longitude first?")
+        inside, n = part.holds(old.located[:, :2]), len(self.counts)
+        located, draw = (
+            old.located[inside],
+            np.repeat(np.arange(n), old.n_located)[inside],
+        )
+        arrivals, largest = np.zeros_like(old.running), np.full(n, -np.inf)
+        np.add.at(arrivals, (draw, located[:, 3].astype(int)), 1)
+        np.maximum.at(largest, draw, located[:, 2])
+        running, is_capped = arrivals.cumsum(axis=1), old.largest == np.inf
+        running[is_capped], largest[is_capped] = old.running[is_capped], np.inf
+        futures = Futures(
+            running, old.by_component, largest, arrivals.sum(axis=1), located
+        )
+        return replace(
+            self, counts=running[:, -1].copy(), _futures=futures, _region=part
+        )
+
+    def plot_map(self, ax: "Axes | None" = None, *, bins: int = 60) -> "Axes":
+        """Draw the expected count in each of `bins` by `bins` cells, and return the axes."""
+        region, ax = self._mapped(), get_axes(ax)
+        places, limits = (
+            region.wrapped(self._futures.located[:, :2]),
+            np.reshape(region.bounds, (2, 2)).T,
+        )
+        bins = as_integer(bins, "bins", at_least=1, at_most=2000)
+        counts, x, y = np.histogram2d(places[:, 0], places[:, 1], bins, limits.tolist())
+        expected = np.ma.masked_equal(counts.T, 0) / max(
+            len(self.counts) - self.n_capped, 1
+        )
+        mesh = ax.pcolormesh(
+            x, y, expected, norm="log" if counts.any() else "linear", cmap="YlOrRd"
+        )
+        ax.figure.colorbar(mesh, ax=ax, label="expected events in a cell")
+        return region.draw(ax)
 
     def _title(self) -> str:
         return "Forecast of the number of events"

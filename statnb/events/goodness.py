@@ -18,9 +18,9 @@ from ..core.intervals import simulated_pvalue
 from ..core.parallel import parallel_map, streams
 from ..core.plotting import draw_test, get_axes
 from ..core.results import Result, immutable
-from .data import Events, Path, as_sequences, jittered, joined
+from .data import Duration, Events, Path, as_sequences, jittered, joined
 from .fitting import Fit, fit, highest_top
-from .likelihood import Tape, event_terms, rescaled_gaps
+from .likelihood import Timeline, event_terms, rescaled_gaps
 from .magnitudes import as_quantiles
 from statnb.events.martingale import (
     default_increments,
@@ -30,6 +30,7 @@ from statnb.events.martingale import (
     tail_probability,
 )
 from statnb.events.moments import (
+    Cycle,
     chi_square,
     group_columns,
     moment_terms,
@@ -39,6 +40,8 @@ from statnb.events.moments import (
 )
 from .poisson import Poisson
 from .process import Explosion, PointProcess
+from .space_time_fit import SpaceTimeETAS
+from .streams import Hawkes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,47 +51,69 @@ class Replicator:
     """Draws data sets like those of `result`, from `model`."""
 
     def __init__(self, result: Fit, model: PointProcess) -> None:
-        tape = result._tape
-        self.pasts = [replace(path[: path.count(0.0)], end=0.0) for path in tape.paths]
-        self.steps = [sequence._resolution for sequence in as_sequences(result.data)]
-        sizes = as_quantiles(tape.magnitudes[tape.is_event], 0.0)
-        tame = model._tamed(tape)
-        self.samplers = [
-            tame._sampler(past, path.end, sizes)
-            for past, path in zip(self.pasts, tape.paths)
+        if isinstance(model, SpaceTimeETAS):
+            raise TypeError(
+                "A bootstrap takes a model of time alone. For SpaceTimeETAS, use "
+                'method="martingale", or compare models with score.'
+            )
+        timeline = result._timeline
+        self.observed = [path[path.count(0.0) :] for path in timeline.paths]
+        self.pasts = [
+            replace(path[: path.count(0.0)], end=0.0) for path in timeline.paths
         ]
-        self.cap, self.d = 20 * tape.n_events, len(model._component_labels)
-        self.fewest = min(10, _fewest_events(tape, self.d) // 2)
+        self.steps = [sequence._resolution for sequence in as_sequences(result.data)]
+        sizes = as_quantiles(timeline.magnitudes[timeline.is_event], 0.0)
+        tame = model._tamed(timeline)
+        self.samplers = [
+            tame.sampler(past, path.end, sizes)
+            for past, path in zip(self.pasts, timeline.paths)
+        ]
+        self.cap, self.d = (
+            round(20 * timeline.rate * timeline.duration),
+            len(model._component_labels),
+        )
+        self.fewest = min(10, _fewest_events(timeline, self.d) // 2)
 
     def _path(self, k: int, rng: np.random.Generator) -> Path:
         new = self.samplers[k](rng, self.cap)
+        if self.observed[k].thresholds is not None and len(self.observed[k]):
+            new = _recorded(new, self.observed[k])
         if step := self.steps[k]:
             new = jittered(replace(new, times=new.times // step * step), step, rng)
         return joined(self.pasts[k], new)
 
-    def draw(self, rng: np.random.Generator) -> tuple[Tape, int]:
+    def draw(self, rng: np.random.Generator) -> tuple[Timeline, int]:
         """A data set, and the number that were rejected before it."""
         for rejected in range(500):
             try:
-                tape = Tape([self._path(k, rng) for k in range(len(self.pasts))])
+                timeline = Timeline(
+                    [self._path(k, rng) for k in range(len(self.pasts))]
+                )
             except Explosion:
                 continue
             if (
-                _fewest_events(tape, self.d) >= self.fewest
-                and tape.n_events <= self.cap
+                _fewest_events(timeline, self.d) >= self.fewest
+                and timeline.n_events <= self.cap
             ):
-                return tape, rejected
+                return timeline, rejected
         raise ValueError(
             "The model does not fit: 500 simulations in a row had almost no events, or "
             "over 20 times as many as the data."
         )
 
 
-def _fewest_events(tape: Tape, d: int) -> int:
+def _recorded(new: Path, observed: Path) -> Path:
+    """The events of `new` that reach the threshold of the next observed event."""
+    following = observed[np.minimum(observed.count(new.times), len(observed) - 1)]
+    new = replace(new, thresholds=following.thresholds, weights=following.weights)
+    return new[np.asarray(new.magnitudes) >= np.asarray(new.thresholds) - 1e-9]
+
+
+def _fewest_events(timeline: Timeline, d: int) -> int:
     """The count of the rarest component, of which a model may have none."""
     if not d:
-        return tape.n_events
-    return int(np.bincount(tape.components[tape.is_event], minlength=d).min())
+        return timeline.n_events
+    return int(np.bincount(timeline.components[timeline.is_event], minlength=d).min())
 
 # %% ../../nbs/events/14_goodness.ipynb #94cf1aae
 def _tested(result: Fit) -> PointProcess:
@@ -96,19 +121,19 @@ def _tested(result: Fit) -> PointProcess:
     return result._as_jittered or result.model
 
 
-def _refit(result: Fit, tape: Tape, search: bool = False) -> PointProcess:
+def _refit(result: Fit, timeline: Timeline, search: bool = False) -> PointProcess:
     model, free = _tested(result), result._free
     if not free.any():
         return model
-    problem = model._problem(tape, free)._replace(tolerance=0.0 if search else 1e-4)
+    problem = model._problem(timeline, free)._replace(tolerance=0.0 if search else 1e-4)
     search = search or model._searches_again or bool(result._root.shape[1] < 2)
-    starts = model._starts(tape, free) if search else [model._theta]
-    return model._at(highest_top(model, tape, free, problem, starts).theta)
+    starts = model.starts(timeline, free) if search else [model._theta]
+    return model._at(highest_top(model, timeline, free, problem, starts).theta)
 
 
 def _bootstrap(
     replicator: Replicator,
-    measure: Callable[[Tape], Any],
+    measure: Callable[[Timeline], Any],
     n_resamples: int,
     rng: Seed,
     **options: Any,
@@ -116,8 +141,8 @@ def _bootstrap(
     """`measure` of each simulated data set, and the number that were drawn again."""
 
     def one(generator: np.random.Generator) -> tuple[Any, int]:
-        tape, rejected = replicator.draw(generator)
-        return measure(tape), rejected
+        timeline, rejected = replicator.draw(generator)
+        return measure(timeline), rejected
 
     answers = parallel_map(
         one, streams(rng, n_resamples), description="bootstrap", **options
@@ -130,6 +155,8 @@ _MEANINGS = {
     "shape": "the gaps have the wrong distribution, as with a wrong kernel",
     "memory": "successive gaps are dependent, as with a missed time scale",
     "trend": "the rate drifts in a way that the model does not follow",
+    "cycle": "the rate has a daily cycle, or one of the given period, that the model "
+    'lacks: try fit(Hawkes, data, period="1D")',
 }
 
 
@@ -142,8 +169,8 @@ class GoodnessOfFit(Result):
     method : str
     statistic, pvalue : float
     pvalues : dict
-        For the moment test, the p-values of "shape", "memory" and "trend", and beside
-        them that of the "martingale" test, where it is valid.
+        For the moment test, the p-values of "shape", "memory", "trend" and any "cycle",
+        and beside them that of the "martingale" test, where it is valid.
     values : array
         What was tested: the moments, the increments, or the rescaled gaps.
     null : array
@@ -224,11 +251,27 @@ def _rank(values: Floats) -> float:
     return simulated_pvalue(values[0], values[1:])
 
 
-def _moment_test(result: Fit, **options: Any) -> GoodnessOfFit:
-    def measure(tape: Tape) -> Floats:
-        return moments(_refit(result, tape)._terms(tape), tape)
+def _cycle(result: Fit, period: Duration | None) -> Cycle | None:
+    """The cycle to test: the one given, or a day for dates, if the data could show it."""
+    sequences = as_sequences(result.data)
+    clock, step = sequences[0]._path.clock, max(s._resolution for s in sequences)
+    if period is None and not isinstance(clock.axis.origin, pd.Timestamp):
+        return None
+    length = clock.length("1D" if period is None else period, "period")
+    if not 4 * step <= length <= result._timeline.duration / 2:
+        if period is None:
+            return None
+        raise ValueError(
+            "period must be from four times the resolution to half the window."
+        )
+    return Cycle(length, clock.since_start([s.window[0] for s in sequences], "window"))
 
-    observed = moments(_tested(result)._terms(result._tape), result._tape)
+
+def _moment_test(result: Fit, cycle: Cycle | None, **options: Any) -> GoodnessOfFit:
+    def measure(timeline: Timeline) -> Floats:
+        return moments(_refit(result, timeline).terms(timeline), timeline, cycle)
+
+    observed = moments(_tested(result).terms(result._timeline), result._timeline, cycle)
     if options["n_resamples"] <= len(observed):
         raise ValueError(
             f"n_resamples must be above {len(observed)}, the number of moments."
@@ -258,23 +301,23 @@ def _moment_test(result: Fit, **options: Any) -> GoodnessOfFit:
 def _large_sample_test(result: Fit) -> GoodnessOfFit:
     from scipy.special import chdtrc
 
-    model, tape = result.model, result._tape
-    if tape.n_events < 20_000 or model._component_labels:
+    model, timeline = result.model, result._timeline
+    if timeline.n_events < 20_000 or model._component_labels:
         raise ValueError(
             "bootstrap=False needs 20,000 events or more, of one component."
         )
-    if result._as_jittered is not None:
+    if result._as_jittered is not None or result._is_of_counts:
         raise ValueError(
             "bootstrap=False is not valid for times this coarsely rounded."
         )
 
     def event_logliks(z: Floats) -> Floats:
-        terms = model._at(result._shifted(z))._terms(tape)
-        return np.log(event_terms(terms, tape)) - rescaled_gaps(terms, tape)[0]
+        terms = model._at(result._shifted(z)).terms(timeline)
+        return np.log(event_terms(terms, timeline)) - rescaled_gaps(terms, timeline)[0]
 
     moves = 0.01 * np.eye(result._root.shape[1])
     scores = np.array([event_logliks(z) - event_logliks(-z) for z in moves])
-    rows = without_scores(moment_terms(model._terms(tape), tape)[0], scores)
+    rows = without_scores(moment_terms(model.terms(timeline), timeline)[0], scores)
     parts = {
         name: float(chdtrc(columns.sum(), chi_square(rows[columns])))
         for name, columns in group_columns(10).items()
@@ -304,21 +347,23 @@ def _distance_test(
 ) -> GoodnessOfFit:
     from scipy.special import ndtr
 
-    def sample(model: PointProcess, tape: Tape) -> Floats:
+    def sample(model: PointProcess, timeline: Timeline) -> Floats:
         if method != "time_change":
-            return increments(model, tape, n, tau, naive=method == "naive")
-        gaps = np.concatenate(rescaled_gaps(model._terms(tape), tape))
+            return increments(model, timeline, n, tau, naive=method == "naive")
+        gaps = np.concatenate(rescaled_gaps(model.terms(timeline), timeline))
         return gaps[gaps > 0]  # A tie has no gap to test.
 
     distance = (
         distance_from_exponential if method == "time_change" else distance_from_normal
     )
-    values = sample(_tested(result), result._tape)
+    values = sample(_tested(result), result._timeline)
     value, null, redrawn, note = distance(values, statistic), np.empty(0), 0, ""
     if options:
         null, redrawn = _bootstrap(
             Replicator(result, result.model),
-            lambda tape: distance(sample(_refit(result, tape), tape), statistic),
+            lambda timeline: distance(
+                sample(_refit(result, timeline), timeline), statistic
+            ),
             **options,
         )
         pvalue = simulated_pvalue(value, null)
@@ -339,12 +384,16 @@ def _usual_increments(result: Fit) -> int:
 def _caveat(result: Fit, method: str, n: int) -> str:
     was_fitted = result._free.any()
     remedy = "Use bootstrap=True, or the default method."
-    if method == "time_change" and result._as_jittered is not None:
+    if method == "time_change" and (
+        result._as_jittered is not None or result._is_of_counts
+    ):
         return f"Rounding has blurred the short gaps, so this p-value is not valid. {remedy}"
     if method != "martingale":
         return (
             "Conservative: it ignores that the model was fitted." if was_fitted else ""
         )
+    if result._is_of_counts or result._timeline.is_weighted:
+        return f"The martingale test is not valid for counts, or for an m0 that varies. {remedy}"
     if was_fitted and result.model._has_trend:
         return f"The martingale test is not valid for a model with a trend. {remedy}"
     if n > (usual := _usual_increments(result)):
@@ -374,7 +423,7 @@ def _testable(result: Any, data: Any = None) -> Fit:
         raise TypeError(
             "result must come from fit, or be a known model followed by data."
         )
-    fewest = _fewest_events(result._tape, len(result.model._component_labels))
+    fewest = _fewest_events(result._timeline, len(result.model._component_labels))
     if fewest < 10:
         raise ValueError(
             f"A test needs 10 events in each component, but times holds {fewest}."
@@ -393,6 +442,7 @@ def goodness_of_fit(
     n_resamples: int = 999,
     n_increments: int | None = None,
     tau: float = 0.9,
+    period: Duration | None = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -418,6 +468,8 @@ def goodness_of_fit(
         For "martingale" and "naive". The default is `ceil(sqrt(N) / 4)`, and at least 2.
     tau : float
         The share of the window that those two methods use.
+    period : float or duration, optional
+        A cycle for the bootstrap moment test to look for. For dates the default is a day.
     rng : int or Generator, optional
         Seeds the bootstrap. By default the same fit always gets the same p-value.
 
@@ -444,7 +496,13 @@ def goodness_of_fit(
             warn(test.note)
         return test
     wanted = bootstrap is None or bootstrap
-    test = _moment_test(result, **options) if wanted else _large_sample_test(result)
+    if period is not None and not wanted:
+        raise ValueError("period needs the bootstrap. Drop bootstrap=False.")
+    test = (
+        _moment_test(result, _cycle(result, period), **options)
+        if wanted
+        else _large_sample_test(result)
+    )
     if _caveat(result, "martingale", n):
         return test
     beside = _distance_test(result, "martingale", statistic, n, tau, None)
@@ -471,7 +529,8 @@ def excitation_test(
     Parameters
     ----------
     result : Fit
-        Of a model with one component and no magnitudes, such as `ExpHawkes`.
+        Of a model with one component and no magnitudes, such as `ExpHawkes`. For
+        `Hawkes`, the null keeps the cycle or the trend, and drops only the excitation.
     n_resamples : int
         The number of Poisson data sets that are simulated and fitted.
 
@@ -488,14 +547,22 @@ def excitation_test(
             "result must be of a model with one component and no magnitudes."
         )
 
-    def ratio(model: PointProcess, tape: Tape) -> float:
-        # Rounding makes all the fits with no excitation tie at exactly zero.
-        return round(2 * (model._loglik(tape) - Poisson(tape.rate)._loglik(tape)), 6)
+    def unexcited(timeline: Timeline) -> PointProcess:
+        if not isinstance(model := result.model, Hawkes):
+            return Poisson(timeline.rate)
+        model = replace(model, eta=0 * model.eta)
+        return model._at(model.starts(timeline, result._free & ~model._triggering)[0])
 
-    value = ratio(_tested(result), result._tape)
+    def ratio(model: PointProcess, timeline: Timeline) -> float:
+        # Rounding makes all the fits with no excitation tie at exactly zero.
+        return round(
+            2 * (model._loglik(timeline) - unexcited(timeline)._loglik(timeline)), 6
+        )
+
+    value = ratio(_tested(result), result._timeline)
     null, redrawn = _bootstrap(
-        Replicator(result, Poisson(result._tape.rate)),
-        lambda tape: ratio(_refit(result, tape, search=True), tape),
+        Replicator(result, unexcited(result._timeline)),
+        lambda timeline: ratio(_refit(result, timeline, search=True), timeline),
         **_options(n_resamples, rng, n_jobs, progress),
     )
     name = f"Likelihood ratio test of Poisson against {type(result.model).__name__}"

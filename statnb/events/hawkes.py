@@ -7,9 +7,8 @@ __all__ = ['carry', 'excitation', 'across_gap', 'decays', 'Scan', 'scan_decay', 
            'least_background', 'ExpHawkes']
 
 # %% ../../nbs/events/03_hawkes.ipynb #a102a9c7
-from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from ..core.compiling import compiled
 from ..core.differences import Derivatives
 from ..core.results import immutable
 from .data import Path
-from .likelihood import CLOSE, EVENT, OPEN, PAST, Tape, Terms
+from .likelihood import CLOSE, EVENT, OPEN, PAST, Terms, Timeline
 from .newton import Chart, Problem
 from .process import PointProcess, Quantiles, Sampler, sequential
 
@@ -40,9 +39,11 @@ def carry(lost: Floats, kind: Any, feed: Floats) -> Floats:
     return out
 
 
-def excitation(beta: float, tape: Tape, feed: Any) -> Terms:
+def excitation(beta: float, timeline: Timeline, feed: Any) -> Terms:
     """The terms of a kernel of unit mass, started with weight `feed` at each step."""
-    before, spent = carry(-np.expm1(-beta * tape.gap), tape.kind, feed.astype(float))
+    before, spent = carry(
+        -np.expm1(-beta * timeline.gap), timeline.kind, feed.astype(float)
+    )
     return Terms(beta * before, spent)
 
 # %% ../../nbs/events/03_hawkes.ipynb #1e5ebc18
@@ -92,14 +93,18 @@ def _sums(gap: Floats, decay: Floats, kind: Any, ratio: float, beta: float) -> A
 
 # %% ../../nbs/events/03_hawkes.ipynb #e14bdcbc
 def _derivatives(
-    theta: Floats, tape: Tape, scratch: Floats | None = None
+    theta: Floats, timeline: Timeline, scratch: Floats | None = None
 ) -> Derivatives:
     """The log-likelihood, differentiated in the logs of (mu, eta, beta)."""
-    (mu, eta, beta), n = theta, tape.n_events
+    (mu, eta, beta), n = theta, timeline.n_events
     logs, q, r, qq, qr, rr, bend, mass, mass_1, mass_2 = _sums(
-        tape.gap, decays(beta, tape.gap, scratch), tape.kind, eta * beta / mu, beta
+        timeline.gap,
+        decays(beta, timeline.gap, scratch),
+        timeline.kind,
+        eta * beta / mu,
+        beta,
     )
-    background, mixed = mu * tape.duration, r - qr - eta * mass_1
+    background, mixed = mu * timeline.duration, r - qr - eta * mass_1
     gradient = [n - q - background, q - eta * mass, r - eta * mass_1]
     hessian = [
         [q - qq - background, qq - q, qr - r],
@@ -187,27 +192,29 @@ class Scan(NamedTuple):
         return [self.theta[k] for k in [best, *rivals[:2]]]
 
 
-def scan_decay(tape: Tape) -> Scan:
-    doublings = 1 if tape.n_events < 500 else 2
-    octaves = np.log2(min(2 * tape.span / tape.shortest_gap, 1e18))
-    beta = 0.5 / tape.span * 2.0 ** np.arange(0, octaves + doublings, doublings)
+def scan_decay(timeline: Timeline) -> Scan:
+    doublings = 1 if timeline.n_events < 500 else 2
+    octaves = np.log2(min(2 * timeline.span / timeline.shortest_gap, 1e18))
+    beta = 0.5 / timeline.span * 2.0 ** np.arange(0, octaves + doublings, doublings)
 
     def scanned(gap: Floats, kind: Any, n: int, duration: float) -> Scan:
         lost = -np.expm1(-beta[0] * gap)
         gain, share, eta_if_all = _scan(lost, kind, n, beta * duration, doublings)
         share = np.maximum(share, 0.1 / n)
         return Scan(
-            gain, np.array([(1 - share) * tape.rate, share * eta_if_all, beta]).T
+            gain, np.array([(1 - share) * timeline.rate, share * eta_if_all, beta]).T
         )
 
-    if tape.n_events > max(50_000, 1000 * len(tape.paths), len(tape.gap) / 2):
-        steps = np.arange(0, len(tape.gap) - 200, 4000)[:, None] + np.arange(200)
-        gap = tape.gap[steps[tape.is_event[steps]]]
+    if timeline.n_events > max(
+        50_000, 1000 * len(timeline.paths), len(timeline.gap) / 2
+    ):
+        steps = np.arange(0, len(timeline.gap) - 200, 4000)[:, None] + np.arange(200)
+        gap = timeline.gap[steps[timeline.is_event[steps]]]
         kind = np.append(np.full(len(gap), EVENT, np.int8), np.int8(CLOSE))
         pilot = scanned(np.append(gap, 0.0), kind, len(gap), gap.sum())
         if pilot.gain.max() > 0.05 * len(gap):
             return pilot
-    return scanned(tape.gap, tape.kind, tape.n_events, tape.duration)
+    return scanned(timeline.gap, timeline.kind, timeline.n_events, timeline.duration)
 
 # %% ../../nbs/events/03_hawkes.ipynb #a3a53079
 @compiled
@@ -238,13 +245,13 @@ def exponential_sampler(
     return sequential(_fill, theta, start, excess, until, draws=2)
 
 # %% ../../nbs/events/03_hawkes.ipynb #4f0d1a16
-def decay_limits(tape: Tape) -> tuple[float, float]:
-    return 0.01 / tape.span, 10 / tape.shortest_gap
+def decay_limits(timeline: Timeline) -> tuple[float, float]:
+    return 0.01 / timeline.span, 10 / timeline.shortest_gap
 
 
-def least_background(tape: Tape) -> float:
+def least_background(timeline: Timeline) -> float:
     """A rate that stands for zero: a millionth of an event in the whole window."""
-    return 1e-6 / tape.duration
+    return 1e-6 / timeline.duration
 
 
 @immutable
@@ -274,28 +281,27 @@ class ExpHawkes(PointProcess):
     _may_be_zero, _strength, _searches_again = ("eta",), "eta", True
     _decay = "beta"
 
-    def _terms(self, tape: Tape) -> Terms:
-        lam, x = excitation(self.beta, tape, tape.excites)
-        return Terms(self.mu + self.eta * lam, self.mu * tape.gap + self.eta * x)
+    def terms(self, timeline: Timeline) -> Terms:
+        lam, x = excitation(self.beta, timeline, timeline.excites)
+        return Terms(self.mu + self.eta * lam, self.mu * timeline.gap + self.eta * x)
 
-    def _starts(self, tape: Tape, free: Bools) -> list[Floats]:
-        scan = scan_decay(tape)
+    def starts(self, timeline: Timeline, free: Bools) -> list[Floats]:
+        scan = scan_decay(timeline)
         # The scan's ranking assumes that mu and eta are free to adapt.
         return list(scan.theta) if free[2] and not free.all() else scan.tops()
 
-    def _problem(self, tape: Tape, free: Bools) -> Problem:
-        slowest, fastest = decay_limits(tape)
-        low = np.array([least_background(tape), 0.0, slowest])
+    def _problem(self, timeline: Timeline, free: Bools) -> Problem:
+        slowest, fastest = decay_limits(timeline)
+        low = np.array([least_background(timeline), 0.0, slowest])
         high = np.array([np.inf, np.inf, fastest])
-        objective = partial(_derivatives, tape=tape, scratch=np.empty(len(tape.gap)))
+        objective = partial(
+            _derivatives, timeline=timeline, scratch=np.empty(len(timeline.gap))
+        )
         return Problem(objective, Chart(self._logged), low, high)
 
-    def _sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
+    def sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
         excess = self.eta * self.beta * decays(self.beta, past.end - past.times).sum()
         return exponential_sampler(np.append(self._theta, 0.0), past.end, excess, until)
 
-    def _branching(self, magnitudes: Floats) -> float:
-        return self.eta
-
-    def _tamed(self, tape: Tape) -> Self:
-        return self if self.eta < 1 else replace(self, eta=0.99)
+    def _branching(self, magnitudes: Floats, span: float) -> float:
+        return float(self.eta * -np.expm1(-self.beta * span))

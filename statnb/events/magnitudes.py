@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from statnb.core.checks import (
     Floats,
     Seed,
+    as_choice,
     as_floats,
     as_integer,
     as_number,
@@ -23,6 +24,7 @@ from statnb.core.checks import (
 from ..core.intervals import critical_value
 from ..core.plotting import draw_curve, draw_points, get_axes
 from ..core.results import Interval, Result, immutable
+from .completeness import Grid, geometric_b, rounding_grid
 from .data import Events, as_sequences, shared_m0
 from .process import Quantiles
 
@@ -96,22 +98,23 @@ class GutenbergRichter:
         """`n` independent magnitudes."""
         return self.ppf(np.random.default_rng(rng).random(as_integer(n, "n")))
 
-# %% ../../nbs/events/05_magnitudes.ipynb #73c0d10b
-def _estimate(excess: Floats) -> tuple[float, float, float, float]:
-    """b, its standard error, the step, and the lowest bin's excess over m0."""
-    levels = np.unique(excess.round(5))
-    if len(levels) < 2:
-        raise ValueError("magnitudes must hold two different values to give a b-value.")
-    step = float(np.diff(levels).min().round(5))
-    lowest = max(levels[0] - step * np.floor(levels[0] / step + 1e-3), 0.0)
-    mean = excess.mean() - lowest
-    b = np.log1p(step / mean) / (step * np.log(10))
-    return (
-        b,
-        1 / (np.log(10) * np.sqrt(len(excess) * mean * (mean + step))),
-        step,
-        lowest,
-    )
+# %% ../../nbs/events/05_magnitudes.ipynb #2b4796d5
+def _excesses(data: Events, m0: float, grid: Grid) -> tuple[Floats, Floats]:
+    """Magnitudes on the grid, in order of time, and the lowest that each could have had."""
+    inside = data._inside
+    raised = np.zeros(len(inside)) if inside.thresholds is None else inside.thresholds
+    lowest = grid.at_or_above(m0 + raised)
+    return np.maximum(grid.nearest(np.asarray(data.magnitudes)), lowest), lowest
+
+# %% ../../nbs/events/05_magnitudes.ipynb #8258ad8e
+def _rises(data: Events, m0: float, grid: Grid) -> Floats:
+    """The excess of each magnitude over its predecessor's, where there is one."""
+    times, (magnitudes, lowest) = data._inside.times, _excesses(data, m0, grid)
+    alone = ~np.isin(times, times[1:][times[1:] == times[:-1]])
+    magnitudes, lowest = magnitudes[alone], lowest[alone]
+    level = np.maximum(grid.at_or_above(magnitudes[:-1] + 0.1), lowest[1:])
+    excess = magnitudes[1:] - level
+    return np.maximum(excess[excess > -grid.step / 2], 0.0)
 
 # %% ../../nbs/events/05_magnitudes.ipynb #48558b47
 @immutable
@@ -128,6 +131,7 @@ class BValue(Result):
         The step to which magnitudes appear to be rounded.
     magnitudes : array
         The magnitudes used, in rising order.
+    method : str
     """
 
     b: float
@@ -135,6 +139,8 @@ class BValue(Result):
     m0: float
     step: float
     magnitudes: Floats
+    method: str
+    _smaller: Floats  # left out of the window, for the plot
 
     def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
         """An interval for `b`, built on the log scale."""
@@ -146,10 +152,13 @@ class BValue(Result):
         return GutenbergRichter(self.b, self.m0, m_max)
 
     def _title(self) -> str:
-        return "Gutenberg-Richter law"
+        return "Gutenberg-Richter law" + ", by b-positive" * (self.method == "positive")
 
     def _facts(self) -> dict[str, Any]:
-        return {"events": len(self.magnitudes), "m0": self.m0, "step": self.step}
+        facts = {"events": len(self.magnitudes), "m0": self.m0, "step": self.step}
+        return facts | (
+            {"left out, below m0": len(self._smaller)} if len(self._smaller) else {}
+        )
 
     def _table(self) -> pd.DataFrame:
         return self.summary()
@@ -160,22 +169,34 @@ class BValue(Result):
         return pd.DataFrame(row, index=["b"])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the number of events at or above each magnitude, with the fitted law."""
-        ax, n = get_axes(ax), len(self.magnitudes)
-        levels, below = np.unique(self.magnitudes, return_index=True)
-        draw_points(ax, levels, n - below)
-        draw_curve(ax, levels, n * self.distribution().sf(levels))
+        """Draw the count at or above each magnitude, with `m0` and the fitted law."""
+        ax, every = get_axes(ax), np.r_[self._smaller, self.magnitudes]
+        levels, below = np.unique(np.sort(every), return_index=True)
+        draw_points(ax, levels, len(every) - below)
+        used = np.array([self.m0, self.magnitudes[-1]])
+        count = len(self.magnitudes) * self.distribution().sf(used)
+        draw_curve(ax, used, count, label=f"b = {self.b:.3g}")
+        ax.axvline(self.m0, color="C1", linestyle="--", label=f"m0 = {self.m0:.3g}")
+        ax.legend()
         ax.set(xlabel="magnitude", ylabel="events at or above", yscale="log")
         return ax
 
 
-def b_value(data: Events | list[Events]) -> BValue:
+def b_value(
+    data: Events | list[Events], *, method: str = "classic", step: float | None = None
+) -> BValue:
     """Estimate the b-value from the magnitudes in the window, allowing for rounding.
 
     Parameters
     ----------
     data : Events, or a list of them
         With magnitudes, and an `m0` above which none are missing.
+    method : {"classic", "positive"}
+        "positive" uses the rises from one magnitude to the next, and so resists the loss
+        of small events just after a large one.
+    step : float, optional
+        The step to which magnitudes were rounded. The default is the smallest gap between
+        the common ones. Any others are rounded to it.
 
     Examples
     --------
@@ -183,11 +204,33 @@ def b_value(data: Events | list[Events]) -> BValue:
     >>> round(b_value(Events(np.arange(5000), (0, 5000), sizes, m0=3.0)).b, 1)
     1.0
     """
-    sequences = as_sequences(data)
-    m0 = shared_m0(sequences)
-    magnitudes = np.sort(np.concatenate([s.magnitudes for s in sequences]))
-    b, se, step, lowest = _estimate(magnitudes - m0)
-    return BValue(float(b), float(se), float(m0 + lowest), step, magnitudes)
+    sequences = [s._for_fitting() for s in as_sequences(data)]
+    m0, method = (
+        shared_m0(sequences),
+        as_choice(method, "method", ["classic", "positive"]),
+    )
+    magnitudes = np.sort(np.concatenate([np.asarray(s.magnitudes) for s in sequences]))
+    if len(np.unique(magnitudes.round(5))) < 2:
+        raise ValueError("magnitudes must hold two different values to give a b-value.")
+    grid = rounding_grid(magnitudes)
+    if step is not None:
+        grid = Grid(grid.anchor, max(as_number(step, "step", at_least=0), 1e-5))
+    excess = np.concatenate(
+        [
+            _rises(s, m0, grid)
+            if method == "positive"
+            else np.subtract(*_excesses(s, m0, grid))
+            for s in sequences
+        ]
+    )
+    if not excess.sum() > grid.step / 2:
+        raise ValueError(
+            f"magnitudes has too few steps above m0 for method={method!r}."
+        )
+    b, se = geometric_b(excess, grid.step)
+    smaller = np.concatenate([s._smaller for s in sequences])
+    lowest = round(float(grid.at_or_above(m0)), 5)
+    return BValue(b, se, lowest, grid.step, magnitudes, method, smaller)
 
 # %% ../../nbs/events/05_magnitudes.ipynb #a48d5594
 class Distribution(Protocol):

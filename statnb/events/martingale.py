@@ -14,7 +14,7 @@ import numpy as np
 from ..core.checks import Floats, Ints
 from statnb.events.likelihood import (
     PROBE,
-    Tape,
+    Timeline,
     compensator,
     events_by_component,
     gauss_legendre,
@@ -30,17 +30,19 @@ def _counting_part(v: Floats, u: Floats) -> tuple[Ints, Floats]:
 
 # %% ../../nbs/events/11_martingale.ipynb #b999276b
 def _compensator_at(
-    model: PointProcess, tape: Tape, u: Floats
+    model: PointProcess, timeline: Timeline, u: Floats
 ) -> tuple[Floats, list[Floats]]:
     """The compensator at the sorted `u`, and the place of each component's events."""
-    ends = np.array([path.end for path in tape.paths])
+    ends = np.array([path.end for path in timeline.paths])
     starts = np.cumsum(ends) - ends
-    pieces = np.split(u * tape.duration, (u * tape.duration).searchsorted(starts[1:]))
-    probed = Tape(
-        tape.paths, [np.clip(t - a, 0, b) for t, a, b in zip(pieces, starts, ends)]
+    pieces = np.split(
+        u * timeline.duration, (u * timeline.duration).searchsorted(starts[1:])
     )
-    terms = model._terms(probed)
-    place = (probed.time + np.repeat(starts, probed.lengths)) / tape.duration
+    probed = Timeline(
+        timeline.paths, [np.clip(t - a, 0, b) for t, a, b in zip(pieces, starts, ends)]
+    )
+    terms = model.terms(probed)
+    place = (probed.time + np.repeat(starts, probed.lengths)) / timeline.duration
     own = events_by_component(terms, probed)
     return compensator(terms, probed)[probed.kind == PROBE], [
         place[steps] for steps in own
@@ -56,14 +58,14 @@ class Compensated(NamedTuple):
 
 
 def compensated(
-    model: PointProcess, tape: Tape, n: int, tau: float, panels: int = 64
+    model: PointProcess, timeline: Timeline, n: int, tau: float, panels: int = 64
 ) -> Compensated:
     """The two processes at the ends of `n` equal steps from 0 to `tau`."""
     edges = np.linspace(0, tau, n * panels + 1)
     u, (nodes, weights) = edges[::panels], gauss_legendre(edges[:-1], edges[1:])
     wanted = np.concatenate([u, nodes.ravel(), [1.0]])
     order = np.argsort(wanted, kind="stable")
-    in_order, places = _compensator_at(model, tape, wanted[order])
+    in_order, places = _compensator_at(model, timeline, wanted[order])
     total = np.empty_like(in_order)
     total[order] = in_order
 
@@ -84,9 +86,9 @@ def default_increments(n_events: float) -> int:
 
 
 def increments(
-    model: PointProcess, tape: Tape, n: int, tau: float, naive: bool
+    model: PointProcess, timeline: Timeline, n: int, tau: float, naive: bool
 ) -> Floats:
-    process = compensated(model, tape, n, tau, panels=1 if naive else 64)
+    process = compensated(model, timeline, n, tau, panels=1 if naive else 64)
     steps = np.diff(process.raw if naive else process.transformed, axis=0)
     scaled: Floats = np.sqrt(n / tau) * steps.T.ravel()
     return scaled

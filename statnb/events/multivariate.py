@@ -26,7 +26,7 @@ from statnb.events.hawkes import (
     least_background,
     scan_decay,
 )
-from .likelihood import CLOSE, EVENT, OPEN, PAST, Tape, Terms
+from .likelihood import CLOSE, EVENT, OPEN, PAST, Terms, Timeline
 from .newton import Chart, Problem, climb
 from .process import PointProcess, Quantiles, Sampler, poisson_picks
 
@@ -101,7 +101,7 @@ def _blocks(
     return logs, gradient, hessian, mass
 
 # %% ../../nbs/events/04_multivariate.ipynb #db7398c3
-def _derivatives(flat: Floats, tape: Tape, places: Ints) -> Derivatives:
+def _derivatives(flat: Floats, timeline: Timeline, places: Ints) -> Derivatives:
     """Row k of `places` says where receiver k's parameters lie in `flat`."""
     theta = flat[places]
     value = 0.0
@@ -109,11 +109,19 @@ def _derivatives(flat: Floats, tape: Tape, places: Ints) -> Derivatives:
     hessian = np.zeros((len(flat), len(flat)))
     for beta in set(theta[:, -1]):
         logs, g, h, mass = _blocks(
-            tape.gap, decays(beta, tape.gap), tape.kind, tape.components, theta, beta
+            timeline.gap,
+            decays(beta, timeline.gap),
+            timeline.kind,
+            timeline.components,
+            theta,
+            beta,
         )
         value += logs
         for k in np.flatnonzero(theta[:, -1] == beta):
-            background, triggered = theta[k, 0] * tape.duration, mass @ theta[k, 1:-1]
+            background, triggered = (
+                theta[k, 0] * timeline.duration,
+                mass @ theta[k, 1:-1],
+            )
             value -= background + triggered[0]
             gradient[places[k]] += g[k] - np.hstack([background, mass[0], triggered[1]])
             h[k, 0, 0] -= background
@@ -170,14 +178,17 @@ def _multivariate_sampler(
     return cascade(Brood(np.cumsum(mu) * (until - past.end), settle), brood_of, past)
 
 # %% ../../nbs/events/04_multivariate.ipynb #ac9bc308
-def _starts(model: "MultiHawkes", tape: Tape, free: Bools) -> list[Floats]:
-    scan, d = scan_decay(tape), len(model.mu)
-    shares = np.bincount(tape.components[tape.is_event], minlength=d) / tape.n_events
+def _starts(model: "MultiHawkes", timeline: Timeline, free: Bools) -> list[Floats]:
+    scan, d = scan_decay(timeline), len(model.mu)
+    shares = (
+        np.bincount(timeline.components[timeline.is_event], minlength=d)
+        / timeline.n_events
+    )
     is_long = (
-        tape.n_events > 50_000 and scan.gain.max() > 200 and not np.ndim(model.beta)
+        timeline.n_events > 50_000 and scan.gain.max() > 200 and not np.ndim(model.beta)
     )
     fair = scan.theta[scan.gain > 0.2 * scan.gain.max() - 20]
-    pooled = scan.tops() if is_long else fair[:: 2 if tape.n_events < 500 else 1]
+    pooled = scan.tops() if is_long else fair[:: 2 if timeline.n_events < 500 else 1]
     mixing = (np.eye(d) + shares[:, None]) / 2
     return [
         model._flat({"mu": mu * shares, "eta": eta * mixing, "beta": beta}, 0.0)
@@ -185,15 +196,15 @@ def _starts(model: "MultiHawkes", tape: Tape, free: Bools) -> list[Floats]:
     ]
 
 
-def _best_of_each(model: "MultiHawkes", tape: Tape, free: Bools) -> Floats:
+def _best_of_each(model: "MultiHawkes", timeline: Timeline, free: Bools) -> Floats:
     """With a decay rate each, receivers are separate problems: take the best of each."""
-    problem, places = model._problem(tape, free), model._places
+    problem, places = model._problem(timeline, free), model._places
     best, highest = model._theta, np.full(len(places), -np.inf)
-    own, inside = tape.components[tape.is_event], tape.kind > OPEN
-    for start in _starts(model, tape, free):
+    own, inside = timeline.components[timeline.is_event], timeline.kind > OPEN
+    for start in _starts(model, timeline, free):
         theta = climb(problem, np.where(free, start, model._theta), free).theta
-        lam, x = model._at(theta)._terms(tape)
-        logs = np.bincount(own, np.log(lam[tape.is_event, own]), len(places))
+        lam, x = model._at(theta).terms(timeline)
+        logs = np.bincount(own, np.log(lam[timeline.is_event, own]), len(places))
         loglik = logs - x[inside].sum(axis=0)
         better = places[loglik > highest]
         best[better], highest = theta[better], np.maximum(highest, loglik)
@@ -293,13 +304,15 @@ class MultiHawkes(PointProcess):
             )
         rows = [known.get_indexer(pd.Index(s._labels)) for s in sequences]
         return [
-            replace(s._path, components=row[s._path.components])
-            for s, row in zip(sequences, rows)
+            replace(path, components=row[path.components])
+            for path, row in zip(super()._paths(sequences), rows)
         ]
 
-    def _check_fittable(self, tape: Tape, free: Bools) -> None:
-        super()._check_fittable(tape, free)
-        counts = np.bincount(tape.components[tape.is_event], minlength=len(self.mu))
+    def _check_fittable(self, timeline: Timeline, free: Bools) -> None:
+        super()._check_fittable(timeline, free)
+        counts = np.bincount(
+            timeline.components[timeline.is_event], minlength=len(self.mu)
+        )
         if free.any() and counts.min() == 0:
             empty = self._component_labels[counts.argmin()]
             raise ValueError(
@@ -313,40 +326,40 @@ class MultiHawkes(PointProcess):
         beta = d + d * d + (rows if np.ndim(self.beta) else 0 * rows)
         return np.column_stack([rows, d + np.arange(d * d).reshape(d, d), beta])
 
-    def _terms(self, tape: Tape) -> Terms:
-        lam, x = np.tile(self.mu, (len(tape.gap), 1)), np.outer(tape.gap, self.mu)
+    def terms(self, timeline: Timeline) -> Terms:
+        lam, x = (
+            np.tile(self.mu, (len(timeline.gap), 1)),
+            np.outer(timeline.gap, self.mu),
+        )
         for beta in np.unique(self.beta):
-            lost, units = -np.expm1(-beta * tape.gap), np.empty((2, *lam.T.shape))
+            lost, units = -np.expm1(-beta * timeline.gap), np.empty((2, *lam.T.shape))
             for j in range(len(self.mu)):
-                feed = tape.excites & (tape.components == j)
-                units[:, j] = carry(lost, tape.kind, feed.astype(float))
+                feed = timeline.excites & (timeline.components == j)
+                units[:, j] = carry(lost, timeline.kind, feed.astype(float))
             effects = self.eta.T * (self.beta == beta)
             lam += units[0].T @ (beta * effects)
             x += units[1].T @ effects
         return Terms(lam, x)
 
-    def _starts(self, tape: Tape, free: Bools) -> list[Floats]:
+    def starts(self, timeline: Timeline, free: Bools) -> list[Floats]:
         if np.ndim(self.beta):
-            return [_best_of_each(self, tape, free)]
-        return _starts(self, tape, free)[: None if free[-1] else 1]
+            return [_best_of_each(self, timeline, free)]
+        return _starts(self, timeline, free)[: None if free[-1] else 1]
 
-    def _problem(self, tape: Tape, free: Bools) -> Problem:
-        (slowest, fastest), places = decay_limits(tape), self._places
-        low = self._flat({"mu": least_background(tape), "beta": slowest}, 0.0)
+    def _problem(self, timeline: Timeline, free: Bools) -> Problem:
+        (slowest, fastest), places = decay_limits(timeline), self._places
+        low = self._flat({"mu": least_background(timeline), "beta": slowest}, 0.0)
         high = self._flat({"beta": fastest}, np.inf)
         chart = Chart(self._logged)
-        return Problem(lambda th: _derivatives(th, tape, places), chart, low, high)
+        return Problem(lambda th: _derivatives(th, timeline, places), chart, low, high)
 
-    def _sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
+    def sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
         beta = np.broadcast_to(self.beta, self.mu.shape)
         return _multivariate_sampler(self.mu, self.eta, beta, past, until)
 
-    def _branching(self, magnitudes: Floats) -> float:
-        return float(np.abs(np.linalg.eigvals(self.eta)).max())
-
-    def _tamed(self, tape: Tape) -> Self:
-        ratio = self._branching(tape.magnitudes)
-        return self if ratio < 1 else replace(self, eta=self.eta * 0.99 / ratio)
+    def _branching(self, magnitudes: Floats, span: float) -> float:
+        in_time = -np.expm1(-np.reshape(self.beta, (-1, 1)) * span)
+        return float(np.abs(np.linalg.eigvals(self.eta * in_time)).max())
 
 
 def _labels_of(sequences: list[Events]) -> tuple[Any, ...]:

@@ -13,7 +13,7 @@ import numpy as np
 from ..core.checks import Floats
 from ..core.plotting import draw_points, plain
 from .data import Path, label_time
-from .likelihood import PROBE, Tape, rescaled_gaps
+from .likelihood import PROBE, Timeline, rescaled_gaps
 from .martingale import compensated
 from .process import PointProcess
 
@@ -40,8 +40,8 @@ def _legend(ax: "Axes", lines: list[Any], model: PointProcess) -> None:
 
 def draw_intensity(ax: "Axes", model: PointProcess, path: Path) -> "Axes":
     t = _grid(path)
-    tape = Tape([path], [t])
-    lam = model._terms(tape).lam[tape.kind == PROBE].reshape(len(t), -1)
+    timeline = Timeline([path], [t])
+    lam = model.terms(timeline).lam[timeline.kind == PROBE].reshape(len(t), -1)
     lines = ax.plot(path.clock.user_times(t), lam, linewidth=1)
     inside = path[path.count(0.0) :]
     for k, line in enumerate(lines):
@@ -88,8 +88,8 @@ def _shown_ranks(n: int) -> Any:
     )
 
 # %% ../../nbs/events/internals/plots.ipynb #744e7f93
-def draw_residuals(ax: "Axes", model: PointProcess, tape: Tape) -> "Axes":
-    x = np.sort(np.concatenate(rescaled_gaps(model._terms(tape), tape)))
+def draw_residuals(ax: "Axes", model: PointProcess, timeline: Timeline) -> "Axes":
+    x = np.sort(np.concatenate(rescaled_gaps(model.terms(timeline), timeline)))
     low, middle, high = (exponential_quantiles(len(x), q) for q in (0.025, 0.5, 0.975))
     ax.fill_between(middle, low, high, color="0.9", linewidth=0)
     ax.plot(middle, middle, color="0.4", linewidth=0.8)
@@ -98,11 +98,11 @@ def draw_residuals(ax: "Axes", model: PointProcess, tape: Tape) -> "Axes":
     return ax
 
 # %% ../../nbs/events/internals/plots.ipynb #bcbb8e94
-def draw_compensated(ax: "Axes", model: PointProcess, tape: Tape) -> "Axes":
+def draw_compensated(ax: "Axes", model: PointProcess, timeline: Timeline) -> "Axes":
     tau = 0.9
-    u, raw, transformed = compensated(model, tape, 450, tau, panels=2)
-    if is_single := len(tape.paths) == 1:
-        u = tape.paths[0].clock.user_times(u * tape.duration)
+    u, raw, transformed = compensated(model, timeline, 450, tau, panels=2)
+    if is_single := len(timeline.paths) == 1:
+        u = timeline.paths[0].clock.user_times(u * timeline.duration)
     lines = ax.plot(u, transformed, linewidth=1.2)
     faint = [
         ax.plot(u, column, color=line.get_color(), linewidth=0.8, alpha=0.4)[0]
@@ -119,5 +119,5 @@ def draw_compensated(ax: "Axes", model: PointProcess, tape: Tape) -> "Axes":
     )
     ax.set(xlabel="share of the sequences, end to end", ylabel="excess events / √N")
     if is_single:
-        label_time(ax, tape.paths[0].clock)
+        label_time(ax, timeline.paths[0].clock)
     return ax

@@ -19,7 +19,7 @@ from ..core.checks import Bools, Floats, as_floats, as_number, column_labels
 from ..core.differences import Derivatives
 from ..core.results import immutable
 from .data import Duration, Events, Path, Time, Times
-from .likelihood import Tape, Terms, gauss_legendre
+from .likelihood import Terms, Timeline, gauss_legendre
 from .newton import Chart, Problem
 from statnb.events.process import (
     PointProcess,
@@ -52,20 +52,20 @@ class Poisson(PointProcess):
     positive = _may_be_zero = ("mu",)
     _fewest_events = 0
 
-    def _terms(self, tape: Tape) -> Terms:
-        return Terms(np.full(len(tape.gap), self.mu), self.mu * tape.gap)
+    def terms(self, timeline: Timeline) -> Terms:
+        return Terms(np.full(len(timeline.gap), self.mu), self.mu * timeline.gap)
 
-    def _starts(self, tape: Tape, free: Bools) -> list[Floats]:
-        return [np.array([tape.rate])]
+    def starts(self, timeline: Timeline, free: Bools) -> list[Floats]:
+        return [np.array([timeline.rate])]
 
-    def _problem(self, tape: Tape, free: Bools) -> Problem:
+    def _problem(self, timeline: Timeline, free: Bools) -> Problem:
         def objective(mu: Floats) -> Derivatives:
-            n, mean = tape.n_events, mu * tape.duration
+            n, mean = timeline.n_events, mu * timeline.duration
             return (n and n * np.log(mu[0])) - mean[0], n - mean, -mean[None]
 
-        return super()._problem(tape, free)._replace(objective=objective)
+        return super()._problem(timeline, free)._replace(objective=objective)
 
-    def _sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
+    def sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
         return lambda rng, cap: Path(
             np.sort(uniform_events(self.mu, past.end, until, rng, cap)), until
         )
@@ -177,13 +177,13 @@ def _as_table(covariates: Any) -> pd.DataFrame:
 
 # %% ../../nbs/events/02_poisson.ipynb #36b5c58e
 def _loglinear_objective(
-    model: "LogLinearPoisson", tape: Tape
+    model: "LogLinearPoisson", timeline: Timeline
 ) -> Callable[[Floats], Derivatives]:
-    designs = [Design(model, path) for path in tape.paths]
-    panels = [z.edges(0.0, path.end) for z, path in zip(designs, tape.paths)]
+    designs = [Design(model, path) for path in timeline.paths]
+    panels = [z.edges(0.0, path.end) for z, path in zip(designs, timeline.paths)]
     at_events = sum(
         z(path.times[path.count(0.0) :]).sum(axis=0)
-        for z, path in zip(designs, tape.paths)
+        for z, path in zip(designs, timeline.paths)
     )
 
     def objective(theta: Floats) -> Derivatives:
@@ -289,10 +289,10 @@ class LogLinearPoisson(PointProcess):
         return rate, _refined(rate, edges)
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _terms(self, tape: Tape) -> Terms:
-        lam, x = np.zeros((2, len(tape.time)))
-        for path, steps in tape.windows():
-            t = tape.time[steps]
+    def terms(self, timeline: Timeline) -> Terms:
+        lam, x = np.zeros((2, len(timeline.time)))
+        for path, steps in timeline.windows():
+            t = timeline.time[steps]
             rate, edges = self._panels(path, 0.0, path.end)
             edges = np.union1d(edges, t)
             total = np.append(0.0, np.cumsum(_integrals(rate, edges[:-1], edges[1:])))
@@ -301,20 +301,20 @@ class LogLinearPoisson(PointProcess):
         return Terms(lam, x)
 
     @np.errstate(all="ignore")
-    def _starts(self, tape: Tape, free: Bools) -> list[Floats]:
+    def starts(self, timeline: Timeline, free: Bools) -> list[Floats]:
         start = np.where(free, 0.0, self._theta)
-        expected = -_loglinear_objective(self, tape)(start)[2][0, 0]
-        start[0] += np.log(tape.n_events / expected)
+        expected = -_loglinear_objective(self, timeline)(start)[2][0, 0]
+        start[0] += np.log(timeline.n_events / expected)
         return [start]
 
-    def _problem(self, tape: Tape, free: Bools) -> Problem:
+    def _problem(self, timeline: Timeline, free: Bools) -> Problem:
         limit = np.full(len(free), np.inf)
         return Problem(
-            _loglinear_objective(self, tape), Chart(self._logged), -limit, limit
+            _loglinear_objective(self, timeline), Chart(self._logged), -limit, limit
         )
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
+    def sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
         rate, edges = self._panels(past, past.end, until)
         ceiling = 1.2 * _lobatto_values(rate, edges[:-1], edges[1:]).max(axis=1)
         return lambda rng, cap: Path(thin(rate, edges, ceiling, rng, cap), until)

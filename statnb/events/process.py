@@ -44,12 +44,13 @@ from statnb.events.data import (
 from statnb.events.likelihood import (
     GRADED_EDGES,
     PROBE,
-    Tape,
     Terms,
+    Timeline,
     integrate_gaps,
     log_likelihood,
 )
 from .newton import Chart, Problem
+from .sphere import Region
 
 # %% ../../nbs/events/internals/process.ipynb #9c77ca82
 class Explosion(ValueError):
@@ -279,13 +280,15 @@ class Engine(Parameters):
 
     def rate(self, t: Floats, path: Path) -> Floats:
         """The intensity at each time in `t`, given the events of `path` before it."""
-        if type(self)._terms is Engine._terms:
+        if type(self).terms is Engine.terms:
             raise NotImplementedError(
                 f"{type(self).__name__} must define rate(t, path)."
             )
         order = np.argsort(t)
-        tape = Tape([replace(path, end=t.max(initial=path.end))], [t[order]])
-        lam: Floats = self._terms(tape).lam[tape.kind == PROBE][np.argsort(order)]
+        timeline = Timeline([replace(path, end=t.max(initial=path.end))], [t[order]])
+        lam: Floats = self.terms(timeline).lam[timeline.kind == PROBE][
+            np.argsort(order)
+        ]
         return lam
 
     def integral(self, start: Floats, stop: Floats, path: Path) -> Floats:
@@ -293,34 +296,50 @@ class Engine(Parameters):
         return integrate_gaps(lambda t: self.rate(t, path), start, stop)
 
     @np.errstate(divide="ignore")  # A rate may be infinite at an age of zero.
-    def _terms(self, tape: Tape) -> Terms:
-        lam, x = np.zeros((2, len(tape.time)))
-        for path, steps in tape.windows():
-            t, before = tape.time[steps], tape.time[steps.start - 1 : steps.stop - 1]
+    def terms(self, timeline: Timeline) -> Terms:
+        """The intensity before each step, and its integral over each gap.
+
+        Override it, in place of `rate`, to compute both in one pass over the events.
+        """
+        lam, x = np.zeros((2, len(timeline.time)))
+        for path, steps in timeline.windows():
+            t, before = (
+                timeline.time[steps],
+                timeline.time[steps.start - 1 : steps.stop - 1],
+            )
             lam[steps], x[steps] = self.rate(t, path), self.integral(before, t, path)
         return Terms(lam, x)
 
-    def _loglik(self, tape: Tape) -> float:
-        return log_likelihood(self._terms(tape), tape)
+    def _loglik(self, timeline: Timeline) -> float:
+        return log_likelihood(self.terms(timeline), timeline)
 
-    def _problem(self, tape: Tape, free: Bools) -> Problem:
+    def _problem(self, timeline: Timeline, free: Bools) -> Problem:
         logged = self._logged
-        objective = differenced(lambda th: self._at(th)._loglik(tape), logged, free)
+        objective = differenced(lambda th: self._at(th)._loglik(timeline), logged, free)
         low, high = np.where(logged, 0.0, -np.inf), np.full(len(free), np.inf)
         return Problem(objective, Chart(logged), low, high)
 
-    def _starts(self, tape: Tape, free: Bools) -> list[Floats]:
-        return _guesses(self, tape, free)
+    def starts(self, timeline: Timeline, free: Bools) -> list[Floats]:
+        """Vectors of parameters, in the order of the fields, from which a fit starts.
 
-    def _sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
+        `free` says which entries the fit may move.
+        """
+        return _guesses(self, timeline, free)
+
+    def sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
+        """A function `draw(rng, cap)` that gives the `Path` from `past.end` to `until`.
+
+        It should stop, with a ValueError, beyond `cap` events.
+        `sizes` turns uniform numbers into magnitudes above `m0`, and is None if there are none.
+        """
         return lambda rng, cap: Path(
             thin_ahead(self.rate, past, until, rng, cap), until
         )
 
 # %% ../../nbs/events/internals/process.ipynb #6d47d375
 @np.errstate(all="ignore")
-def _guesses(model: Engine, tape: Tape, free: Bools) -> list[Floats]:
-    readings = [0.7, 0.7 * tape.rate, 0.7 / tape.rate]
+def _guesses(model: Engine, timeline: Timeline, free: Bools) -> list[Floats]:
+    readings = [0.7, 0.7 * timeline.rate, 0.7 / timeline.rate]
     options = [
         (readings if logged else [0.0]) if is_free else [value]
         for value, logged, is_free in zip(model._theta, model._logged, free)
@@ -332,13 +351,13 @@ def _guesses(model: Engine, tape: Tape, free: Bools) -> list[Floats]:
         guesses = np.column_stack([rng.choice(option, 729) for option in options])
 
     def best(candidates: Floats) -> list[Floats]:
-        scores = np.array([model._at(guess)._loglik(tape) for guess in candidates])
+        scores = np.array([model._at(guess)._loglik(timeline) for guess in candidates])
         return list(candidates[np.argsort(-scores)[:4]])
 
     kept = best(guesses)
     squares = [
         np.where(
-            np.arange(len(free)) == k, 0.7 * np.float64(tape.rate) ** power, kept[0]
+            np.arange(len(free)) == k, 0.7 * np.float64(timeline.rate) ** power, kept[0]
         )
         for k in np.flatnonzero(free & model._logged)
         for power in (2, -2)
@@ -351,7 +370,8 @@ class PointProcess(Engine):
 
     Subclass it as a frozen dataclass whose fields are the parameters. List in `positive`
     those that must be above zero, and define `rate`. Define `integral` too if it has a
-    closed form, or if the rate jumps between events.
+    closed form, or if the rate jumps between events. For speed, you may override
+    `terms`, `starts` and `sampler`.
 
     Examples
     --------
@@ -375,9 +395,11 @@ class PointProcess(Engine):
     _decay: ClassVar[str | None] = None
     # Whether a bootstrap repeats the search for starts, or begins at the fitted model.
     _searches_again: ClassVar[bool] = False
+    # Whether rounded times get a second fit, on the likelihood of their cells.
+    _refits_cells: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
-        if "rate" in vars(cls) and cls._terms is not Engine._terms:
+        if "rate" in vars(cls) and cls.terms is not Engine.terms:
             raise TypeError(
                 "A built-in model would ignore a new rate. Subclass PointProcess instead."
             )
@@ -394,32 +416,66 @@ class PointProcess(Engine):
 
     def _paths(self, sequences: list[Events]) -> list[Path]:
         """The paths, once the model has checked that they have the marks it needs."""
-        return [sequence._path for sequence in sequences]
+        return [
+            s._path
+            if self._marked or s._path.weights is None
+            else replace(s._path, weights=None, thresholds=None)
+            for s in sequences
+        ]
 
-    def _check_fittable(self, tape: Tape, free: Bools) -> None:
+    def _prepared(
+        self, timeline: Timeline, free: Bools
+    ) -> tuple[Self, Problem, list[Floats]]:
+        """The model with all its settings estimated, what to maximise, and from where."""
+        return (
+            self,
+            self._problem(timeline, free),
+            self.starts(timeline, free) if free.any() else [],
+        )
+
+    def _facts(self) -> dict[str, Any]:
+        """The settings that a fit should show."""
+        return {}
+
+    def _check_fittable(self, timeline: Timeline, free: Bools) -> None:
         if not free.any() or not self._fewest_events:
             return
-        if tape.n_events < self._fewest_events:
+        if timeline.n_events < self._fewest_events:
             raise ValueError(
-                f"times holds {tape.n_events} events in the window, but fitting "
+                f"times holds {timeline.n_events} events in the window, but fitting "
                 f"{type(self).__name__} needs {self._fewest_events} or more."
             )
-        times = tape.paths[0].times
+        times = timeline.paths[0].times
         if (
-            len(tape.paths) == 1
-            and times[-1] - times[-tape.n_events] <= 1e-30 * tape.span
+            len(timeline.paths) == 1
+            and times[-1] - times[-timeline.n_events] <= 1e-30 * timeline.span
         ):
             raise ValueError(
                 "times are all equal on the scale of the window, so only Poisson can be fitted."
             )
 
-    def _branching(self, magnitudes: Floats) -> float | None:
-        """The mean number of events that one event causes, if the model has one."""
+    def _branching(self, magnitudes: Floats, span: float) -> float | None:
+        """The mean number of events that one causes within `span`, if there is such."""
         return None
 
-    def _tamed(self, tape: Tape) -> Self:
+    def _tamed(self, timeline: Timeline) -> Self:
         """The model itself, or the nearest one that does not explode."""
-        return self
+        span = max(path.end for path in timeline.paths)
+        ratio = self._branching(timeline.magnitudes[timeline.is_event], span)
+        if ratio is None or ratio < 1:
+            return self
+        return self._at(self._theta * np.where(self._triggering, 0.99 / ratio, 1.0))
+
+    @property
+    def _triggering(self) -> Bools:
+        """The parameters to which all the excitation is proportional."""
+        entries: Bools = self._flat({self._strength or "eta": True}, False)
+        return entries
+
+    @property
+    def _cell_width(self) -> float:
+        """The step of time, if the model itself is one of counts in cells."""
+        return 0.0
 
     @property
     def _has_trend(self) -> bool:
@@ -436,7 +492,7 @@ class PointProcess(Engine):
 
     def loglik(self, data: Events | list[Events]) -> float:
         """The log-likelihood of one sequence, or of several independent ones."""
-        return self._loglik(Tape(self._paths(as_sequences(data))))
+        return self._loglik(Timeline(self._paths(as_sequences(data))))
 
     def intensity(self, data: Events, at: TimesLike) -> float | Floats:
         """The intensity at times in the window, given the events strictly before each.
@@ -521,13 +577,14 @@ def simulated(
     max_events: int,
     sizes: Quantiles | None = None,
     m0: float | None = None,
+    region: Region | None = None,
 ) -> Events:
     cap = as_integer(max_events, "max_events", at_least=1, at_most=1e12)
     try:
-        new = model._sampler(past, end, sizes)(np.random.default_rng(rng), cap)
+        new = model.sampler(past, end, sizes)(np.random.default_rng(rng), cap)
     except Explosion:
         typical = np.zeros(1) if sizes is None else sizes(np.linspace(0, 1, 2001)[1::2])
-        ratio = model._branching(typical)
+        ratio = model._branching(typical, end - past.end)
         reason = (
             f"Its branching ratio is {ratio:.3g}, not below 1, so it is explosive."
             if ratio is not None and ratio >= 1
@@ -537,7 +594,8 @@ def simulated(
             f"{type(model).__name__} passed the cap of max_events={cap}. {reason} "
             "Shorten the window, or raise max_events."
         ) from None
-    path = joined(past, new)
-    clock = replace(past.clock, start=past.clock.start + start)
-    path = replace(path, times=path.times - start, end=end - start, clock=clock)
-    return Events._of(path, m0, model._component_labels)
+    path = joined(past, new)._from(start)
+    events = Events._of(replace(path, cells=None), m0, model._component_labels, region)
+    if model._cell_width:
+        events._path, events._resolution = path, model._cell_width
+    return events

@@ -20,7 +20,7 @@ from statnb.events.hawkes import (
     least_background,
     scan_decay,
 )
-from .likelihood import CLOSE, EVENT, PAST, Tape, Terms
+from .likelihood import CLOSE, EVENT, PAST, Terms, Timeline
 from .newton import Problem
 from .process import PointProcess, Quantiles, Sampler
 
@@ -71,28 +71,30 @@ class Recursive(PointProcess):
     positive = ("mu", "kappa", "beta")
     _may_be_zero, _strength, _decay = ("kappa",), "kappa", "beta"
 
-    def _pass(self, tape: Tape) -> tuple[Floats, Floats, float]:
-        return _recurse(-np.expm1(-self.beta * tape.gap), tape.kind, self._theta)
+    def _pass(self, timeline: Timeline) -> tuple[Floats, Floats, float]:
+        return _recurse(
+            -np.expm1(-self.beta * timeline.gap), timeline.kind, self._theta
+        )
 
-    def _terms(self, tape: Tape) -> Terms:
-        lam, spent, _ = self._pass(tape)
-        return Terms(lam, self.mu * tape.gap + spent)
+    def terms(self, timeline: Timeline) -> Terms:
+        lam, spent, _ = self._pass(timeline)
+        return Terms(lam, self.mu * timeline.gap + spent)
 
-    def _starts(self, tape: Tape, free: Bools) -> list[Floats]:
-        scan = scan_decay(tape)
+    def starts(self, timeline: Timeline, free: Bools) -> list[Floats]:
+        scan = scan_decay(timeline)
         alphas = [0.0, 1.0, 3.0][: 3 if scan.gain.max() < 100 else 1]
         return [
-            np.array([mu, eta * tape.rate**alpha, beta, alpha])
+            np.array([mu, eta * timeline.rate**alpha, beta, alpha])
             for mu, eta, beta in scan.tops()
             for alpha in (alphas if free[3] else [self.alpha])
         ]
 
-    def _problem(self, tape: Tape, free: Bools) -> Problem:
-        slowest, fastest = decay_limits(tape)
-        low = np.array([least_background(tape), 0.0, slowest, -2.0])
+    def _problem(self, timeline: Timeline, free: Bools) -> Problem:
+        slowest, fastest = decay_limits(timeline)
+        low = np.array([least_background(timeline), 0.0, slowest, -2.0])
         high = np.array([np.inf, np.inf, fastest, 5.0])
-        return super()._problem(tape, free)._replace(low=low, high=high)
+        return super()._problem(timeline, free)._replace(low=low, high=high)
 
-    def _sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
-        excess = self._pass(Tape([past]))[2]
+    def sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
+        excess = self._pass(Timeline([past]))[2]
         return exponential_sampler(self._theta, past.end, excess, until)

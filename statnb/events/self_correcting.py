@@ -13,33 +13,35 @@ from ..core.compiling import compiled
 from ..core.differences import Derivatives
 from ..core.results import immutable
 from .data import Path
-from .likelihood import OPEN, Tape, Terms
+from .likelihood import OPEN, Terms, Timeline
 from .newton import Chart, Problem
 from .process import PointProcess, Quantiles, Sampler, sequential
 
 # %% ../../nbs/events/09_self_correcting.ipynb #d075cca9
-def _counts(tape: Tape) -> Floats:
+def _counts(timeline: Timeline) -> Floats:
     """The number of events strictly before each step, in its own sequence."""
-    pieces = np.split(tape.time, np.cumsum(tape.lengths)[:-1])
-    counts = [path.count(t) for path, t in zip(tape.paths, pieces)]
+    pieces = np.split(timeline.time, np.cumsum(timeline.lengths)[:-1])
+    counts = [path.count(t) for path, t in zip(timeline.paths, pieces)]
     return np.concatenate(counts, dtype=float)
 
 
-def _terms(theta: Floats, tape: Tape, counts: Floats) -> Terms:
+def _terms(theta: Floats, timeline: Timeline, counts: Floats) -> Terms:
     from scipy.special import exprel
 
     a, b, rho = theta
-    lam = np.exp(a + b * tape.time - rho * counts)
+    lam = np.exp(a + b * timeline.time - rho * counts)
     # Work from the higher end of the gap, so that neither factor overflows.
     highest = np.exp(
-        a + np.maximum(b * tape.time, b * (tape.time - tape.gap)) - rho * counts
+        a
+        + np.maximum(b * timeline.time, b * (timeline.time - timeline.gap))
+        - rho * counts
     )
-    return Terms(lam, highest * tape.gap * exprel(-abs(b) * tape.gap))
+    return Terms(lam, highest * timeline.gap * exprel(-abs(b) * timeline.gap))
 
 # %% ../../nbs/events/09_self_correcting.ipynb #c6815620
-def _derivatives(theta: Floats, tape: Tape, counts: Floats) -> Derivatives:
-    x = np.where(tape.kind > OPEN, _terms(theta, tape, counts).x, 0.0)
-    y = theta[1] * tape.gap
+def _derivatives(theta: Floats, timeline: Timeline, counts: Floats) -> Derivatives:
+    x = np.where(timeline.kind > OPEN, _terms(theta, timeline, counts).x, 0.0)
+    y = theta[1] * timeline.gap
     small = np.abs(y) < 1e-2
     safe = np.where(small, 1.0, y)
     mean = 0.5 + np.where(
@@ -49,12 +51,14 @@ def _derivatives(theta: Floats, tape: Tape, counts: Floats) -> Derivatives:
         small, 1 / 12 - y**2 / 240, safe**-2 - (2 * np.sinh(safe / 2)) ** -2
     )
 
-    at_steps = np.array([np.ones(len(x)), tape.time, -counts])
-    in_gaps = np.array([at_steps[0], tape.time - (1 - mean) * tape.gap, at_steps[2]])
+    at_steps = np.array([np.ones(len(x)), timeline.time, -counts])
+    in_gaps = np.array(
+        [at_steps[0], timeline.time - (1 - mean) * timeline.gap, at_steps[2]]
+    )
     hessian = -(in_gaps * x) @ in_gaps.T
-    hessian[1, 1] -= x @ (variance * tape.gap**2)
-    value = (theta @ at_steps * tape.is_event - x).sum()
-    return value, (at_steps * tape.is_event - in_gaps * x).sum(axis=1), hessian
+    hessian[1, 1] -= x @ (variance * timeline.gap**2)
+    value = (theta @ at_steps * timeline.is_event - x).sum()
+    return value, (at_steps * timeline.is_event - in_gaps * x).sum(axis=1), hessian
 
 # %% ../../nbs/events/09_self_correcting.ipynb #480a4b46
 @compiled
@@ -99,21 +103,23 @@ class SelfCorrecting(PointProcess):
     rho: float
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _terms(self, tape: Tape) -> Terms:
-        return _terms(self._theta, tape, _counts(tape))
+    def terms(self, timeline: Timeline) -> Terms:
+        return _terms(self._theta, timeline, _counts(timeline))
 
-    def _starts(self, tape: Tape, free: Bools) -> list[Floats]:
+    def starts(self, timeline: Timeline, free: Bools) -> list[Floats]:
         # A fixed b or rho needs the other to match, or the rate overflows.
-        rho = self.rho if not free[2] else 0.0 if free[1] else self.b / tape.rate
-        a = np.log(tape.rate) + rho * tape.paths[0].count(0.0)
-        return [np.array([a, rho * tape.rate, rho])]
+        rho = self.rho if not free[2] else 0.0 if free[1] else self.b / timeline.rate
+        a = np.log(timeline.rate) + rho * timeline.paths[0].count(0.0)
+        return [np.array([a, rho * timeline.rate, rho])]
 
-    def _problem(self, tape: Tape, free: Bools) -> Problem:
-        counts, limit = _counts(tape), np.full(3, np.inf)
+    def _problem(self, timeline: Timeline, free: Bools) -> Problem:
+        counts, limit = _counts(timeline), np.full(3, np.inf)
         chart = Chart(self._logged)
-        return Problem(lambda th: _derivatives(th, tape, counts), chart, -limit, limit)
+        return Problem(
+            lambda th: _derivatives(th, timeline, counts), chart, -limit, limit
+        )
 
-    def _sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
+    def sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
         return sequential(_fill, self._theta, past.end, len(past), until, draws=1)
 
     @property

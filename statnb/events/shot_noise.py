@@ -16,7 +16,7 @@ from ..core.differences import Derivatives, differenced
 from ..core.results import immutable
 from .data import Path
 from .hawkes import decay_limits, scan_decay
-from .likelihood import CLOSE, EVENT, PAST, Tape, Terms, log_likelihood
+from .likelihood import CLOSE, EVENT, PAST, Terms, Timeline, log_likelihood
 from .newton import Problem
 from .poisson import uniform_events
 from .process import PointProcess, Quantiles, Sampler, check_room
@@ -93,7 +93,7 @@ def _filter(
     return out
 
 # %% ../../nbs/events/10_shot_noise.ipynb #dd6866b4
-def _filtered(theta: Floats, tape: Tape, size: int) -> tuple[Terms, Floats]:
+def _filtered(theta: Floats, timeline: Timeline, size: int) -> tuple[Terms, Floats]:
     """The terms, and the last distribution of the queue, cut off at `size`."""
     from scipy.special import gammainc, gammaln
 
@@ -103,28 +103,28 @@ def _filtered(theta: Floats, tape: Tape, size: int) -> tuple[Terms, Floats]:
     _compound(nu / beta * np.maximum(gammainc(k, m), 1e-130), steady)
     steady = steady[::-1] / steady.sum()
 
-    out, f, mean = np.empty((2, len(tape.gap))), steady.copy(), -1.0
+    out, f, mean = np.empty((2, len(timeline.gap))), steady.copy(), -1.0
     length = max(int(4e8 / size**2), 1)  # Short calls keep Ctrl-C working.
-    for first in range(0, len(tape.gap), length):
+    for first in range(0, len(timeline.gap), length):
         chunk = slice(first, first + length)
-        if first and tape.kind[first - 1] == CLOSE:
+        if first and timeline.kind[first - 1] == CLOSE:
             f, mean = steady.copy(), -1.0
         out[:, chunk] = _filter(
-            beta * tape.gap[chunk], tape.kind[chunk], batches, steady, f, mean
+            beta * timeline.gap[chunk], timeline.kind[chunk], batches, steady, f, mean
         )
         mean = out[0, chunk][-1]
-    return Terms(beta * out[0], -nu * np.expm1(-m) * tape.gap - out[1]), f
+    return Terms(beta * out[0], -nu * np.expm1(-m) * timeline.gap - out[1]), f
 
 # %% ../../nbs/events/10_shot_noise.ipynb #d376c9d9
-def _long_enough(theta: Floats, tape: Tape) -> tuple[Terms, Floats]:
+def _long_enough(theta: Floats, timeline: Timeline) -> tuple[Terms, Floats]:
     """`_filtered`, with a queue that a longer one confirms."""
     nu, m, beta = theta
     pending = nu * m / beta
     size = 16 + m + 6 * np.sqrt(m) + pending + 6 * np.sqrt(pending * (1 + m / 2))
     shorter, last = None, np.nan
     while (size := 8 * int(size / 8 + 1)) <= 2500:
-        longer = _filtered(theta, tape, size)
-        value = log_likelihood(longer[0], tape)
+        longer = _filtered(theta, timeline, size)
+        value = log_likelihood(longer[0], timeline)
         if shorter and abs(value - last) < 1e-9 + 1e-13 * abs(value):
             return shorter
         shorter, size, last = longer, 1.15 * size, value
@@ -137,8 +137,8 @@ def _long_enough(theta: Floats, tape: Tape) -> tuple[Terms, Floats]:
 def _shot_sampler(theta: Floats, past: Path, until: float) -> Sampler:
     nu, m, beta = theta
     if len(past) or past.end > 0:
-        tape = Tape([past])
-        queue = _long_enough(theta, tape)[1]
+        timeline = Timeline([past])
+        queue = _long_enough(theta, timeline)[1]
     else:
         queue = None
 
@@ -193,40 +193,42 @@ class ShotNoise(PointProcess):
     beta: float
     positive, _decay = ("nu", "m", "beta"), "beta"
 
-    def _terms(self, tape: Tape) -> Terms:
-        return _long_enough(self._theta, tape)[0]
+    def terms(self, timeline: Timeline) -> Terms:
+        return _long_enough(self._theta, timeline)[0]
 
-    def _starts(self, tape: Tape, free: Bools) -> list[Floats]:
+    def starts(self, timeline: Timeline, free: Bools) -> list[Floats]:
         # A Hawkes fit suggests the sizes and the lengths of the bursts.
         starts = []
-        for mu, eta, beta in scan_decay(tape).tops():
-            m = min(2 * (tape.rate / mu - 1), 30.0) if free[1] else self.m
-            starts.append(np.array([tape.rate / m, m, beta * max(1 - eta, 0.3) ** 0.5]))
+        for mu, eta, beta in scan_decay(timeline).tops():
+            m = min(2 * (timeline.rate / mu - 1), 30.0) if free[1] else self.m
+            starts.append(
+                np.array([timeline.rate / m, m, beta * max(1 - eta, 0.3) ** 0.5])
+            )
         return starts
 
-    def _problem(self, tape: Tape, free: Bools) -> Problem:
+    def _problem(self, timeline: Timeline, free: Bools) -> Problem:
         size = 0
 
         def loglik(theta: Floats) -> float:
-            return log_likelihood(_filtered(theta, tape, size)[0], tape)
+            return log_likelihood(_filtered(theta, timeline, size)[0], timeline)
 
         at_fixed_size = differenced(loglik, self._logged, free)
 
         def objective(theta: Floats) -> Derivatives:
             nonlocal size
             try:
-                size = len(_long_enough(theta, tape)[1])
+                size = len(_long_enough(theta, timeline)[1])
             except ValueError:
                 return -np.inf, np.zeros(3), np.zeros((3, 3))
             return at_fixed_size(theta)
 
-        low = np.array([0.0, 1e-4, tape.rate / 100])
-        high = np.array([np.inf, 200.0, decay_limits(tape)[1]])
+        low = np.array([0.0, 1e-4, timeline.rate / 100])
+        high = np.array([np.inf, 200.0, decay_limits(timeline)[1]])
         return (
             super()
-            ._problem(tape, free)
+            ._problem(timeline, free)
             ._replace(objective=objective, low=low, high=high)
         )
 
-    def _sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
+    def sampler(self, past: Path, until: float, sizes: Quantiles | None) -> Sampler:
         return _shot_sampler(self._theta, past, until)

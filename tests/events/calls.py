@@ -8,7 +8,7 @@ import numpy as np
 from statnb import events as ev
 from tests.changes import rescaled, shifted, shuffled
 from tests.events import workloads as big
-from tests.events.oracles import LAW, MODELS
+from tests.events.oracles import LAW, MODELS, SPACE_TIME
 from tests.registry import Call
 
 
@@ -98,6 +98,29 @@ def law_values(b, m0, m_max):
     return m, law.pdf(m), law.cdf(m), law.sf(m)
 
 
+def located(window, **given):
+    import shapely
+
+    return ev.Events(window=window, **given, m0=3.0, region=shapely.box(0, 40, 4, 43))
+
+
+@cache
+def catalogue():
+    import shapely
+
+    box = shapely.box(0, 40, 4, 43)
+    return SPACE_TIME.simulate((0, 300), region=box, magnitudes=LAW, rng=0)
+
+
+def scored(times, window):
+    data = ev.Events(times, window)
+    return ev.fit(ev.ExpHawkes, data).score(data)
+
+
+CATALOGUE = {
+    name: lambda name=name: np.array(getattr(catalogue(), name))
+    for name in ("times", "magnitudes", "locations")
+} | {"window": np.array([0.0, 300])}
 HAWKES = observed("hawkes", 120)
 QUAKES = observed("etas", 200, 3, ["magnitudes"], magnitudes=LAW)
 ROUNDED = HAWKES | {
@@ -161,6 +184,26 @@ CALLS = [
     fitted(ev.ETAS, QUAKES).timed(
         big.quakes, 100, 100_000, "events", call=big.fitting(ev.ETAS), names="fit ETAS"
     ),
+    fitted(ev.Hawkes, HAWKES).timed(
+        big.clustered, 100, 200_000, "events", call=big.cyclic, names="fit Hawkes"
+    ),
+    Call(
+        "fit Events SpaceTimeETAS",
+        lambda **given: ev.fit(ev.SpaceTimeETAS, located(**given)),
+        CATALOGUE,
+        lambda result: (result.residuals, result.background_probability),
+        clock_changes(CATALOGUE, 0),
+        1e-3,
+        "fit SpaceTimeETAS",
+    ).timed(
+        big.epicentres,
+        100,
+        10_000,
+        "events",
+        call=big.in_space,
+        names="fit SpaceTimeETAS",
+    ),
+    Call("Score", scored, HAWKES, changes=[shifted("times", "window", by=1e3)]),
     fitted(ev.Recursive, observed("recursive", 150)).timed(
         big.clustered,
         100,
@@ -186,7 +229,7 @@ CALLS = [
         names="fit ShotNoise",
     ),
     Call(
-        "PointProcess Path",
+        "PointProcess Path Timeline Terms",
         lambda **given: ev.fit(Ageing, ev.Events(**given)),
         HAWKES,
         lambda result: result.residuals,
@@ -199,7 +242,7 @@ CALLS = [
         "events",
         "a model of your own",
         call=big.fitting(big.Renewal),
-        names="fit PointProcess Path",
+        names="fit PointProcess Path Timeline Terms",
     ),
     from_hawkes(
         "goodness_of_fit GoodnessOfFit",

@@ -37,6 +37,8 @@ MODELS = {
     "user's": Weibull(1.8, 1.1),
 }
 
+SPACE_TIME = ev.SpaceTimeETAS(0.5, 0.02, 1.2, 0.01, 1.1, 100, 1.0, 0.8, 1.0)
+
 
 def simulate(model, window, rng, **options):
     marks = {"magnitudes": LAW} if isinstance(model, ev.ETAS) else {}

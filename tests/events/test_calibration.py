@@ -298,7 +298,7 @@ def test_branching_ratios_and_plotted_limits():
     rng, rows = np.random.default_rng(3), []
     for name in ("multi", "power"):
         model, covered = MODELS[name], []
-        ratio = model._branching(np.zeros(1))
+        ratio = model._branching(np.zeros(1), 2000)
         for _ in range(200):
             row = refit(model, simulate(model, (0, 2000), rng)).summary().iloc[-1]
             covered.append(row["low"] <= ratio <= row["high"])
@@ -309,7 +309,9 @@ def test_branching_ratios_and_plotted_limits():
     inside = []
     for _ in range(500):
         result = refit(MODELS["hawkes"], simulate(MODELS["hawkes"], (0, 2000), rng))
-        path = compensated(result.model, result._tape, 450, 0.9, panels=2).transformed
+        path = compensated(
+            result.model, result._timeline, 450, 0.9, panels=2
+        ).transformed
         inside.append(np.abs(path).max() < 2.241 * 0.9**0.5)
     setting = "ExpHawkes, T = 2,000"
     rows.append(rate("Limits of plot_compensated", setting, "coverage", 0.95, inside))

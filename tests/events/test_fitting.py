@@ -53,7 +53,7 @@ def test_no_start_climbs_higher(model):
         result = ev.fit(
             model, ev.Events(times, 200, components=rng.integers(2, size=len(times)))
         )
-        problem = result.model._problem(result._tape, result._free)
+        problem = result.model._problem(result._timeline, result._free)
         for beta in np.geomspace(0.01, 1e4, 8):
             guess = {
                 "mu": 0.4,
@@ -111,10 +111,9 @@ def test_holding_any_parameter_at_its_estimate_changes_nothing(name):
 
 def test_a_pure_aftershock_sequence_needs_no_background():
     data = ev.Events(
-        np.r_[0, np.geomspace(0.01, 100, 200)], (0.005, 100), [7] + [3] * 200
+        np.r_[0, np.geomspace(0.01, 100, 200)], (0.005, 100), [7] + [3] * 200, m0=3
     )
-    with pytest.warns(StatnbWarning, match="non-stationary"):
-        result = ev.fit(ev.ETAS, data, fixed={"mu": 0, "alpha": 4, "c": 1e-5, "p": 1})
+    result = ev.fit(ev.ETAS, data, fixed={"mu": 0, "alpha": 4, "c": 1e-5, "p": 1})
     assert_allclose(result.params["K"] * np.exp(16), 200 / np.log(2e4), rtol=1e-3)
 
 
@@ -126,8 +125,12 @@ def test_intervals_and_covariance():
         [low["c"] * factor, high["c"] / factor], result.params["c"], rtol=1e-6
     )
     _, K, c, p = result.params.values()
-    ratio = K * c ** (1 - p) / (p - 1)
-    slope = ratio * np.array([0, 1 / K, (1 - p) / c, -np.log(c) - 1 / (p - 1)])
+    ends = np.array([c, 2000 + c])
+    tails = K * ends ** (1 - p) / (p - 1) * [1, -1]
+    ratio = tails.sum()
+    slope = np.array(
+        [0, ratio / K, tails @ ((1 - p) / ends), -tails @ (np.log(ends) + 1 / (p - 1))]
+    )
     assert_allclose(result.branching_ratio, ratio)
     assert_allclose(result.branching_ratio_se**2, slope @ result.cov @ slope, rtol=1e-5)
 

@@ -8,7 +8,7 @@ from scipy import integrate
 
 from statnb import events as ev
 from statnb.core.differences import differenced
-from statnb.events.likelihood import Tape
+from statnb.events.likelihood import Timeline
 from tests.events import oracles
 from tests.events.oracles import MODELS
 
@@ -117,9 +117,11 @@ def test_the_objective_is_the_likelihood_with_its_derivatives(name):
     pieces = [oracles.simulate(model, (0, 60), rng=seed, burn_in=5) for seed in (1, 2)]
     if name not in ("user's", "self-correcting"):
         pieces.append(DATA)
-    tape, free = Tape(model._paths(pieces)), np.ones(len(model._theta), bool)
-    numerical = differenced(lambda th: model._at(th)._loglik(tape), model._logged, free)
-    value, gradient, hessian = model._problem(tape, free).objective(model._theta)
+    timeline, free = Timeline(model._paths(pieces)), np.ones(len(model._theta), bool)
+    numerical = differenced(
+        lambda th: model._at(th)._loglik(timeline), model._logged, free
+    )
+    value, gradient, hessian = model._problem(timeline, free).objective(model._theta)
     expected = numerical(model._theta)
     scale = np.sqrt(np.abs(hessian.diagonal()))
     assert_allclose(value, expected[0], rtol=1e-10)

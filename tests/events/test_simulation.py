@@ -7,7 +7,7 @@ from scipy import stats
 
 from statnb import StatnbWarning
 from statnb import events as ev
-from statnb.events.likelihood import Tape, rescaled_gaps
+from statnb.events.likelihood import Timeline, rescaled_gaps
 from tests.events.oracles import LAW, MODELS, Weibull, simulate
 
 EXTRA = {
@@ -30,7 +30,7 @@ def test_a_continuation_remembers_its_past(name):
     times = np.array([3.0, 7.0, 9.0, 9.7, 9.9, 9.97])
     past = ev.Events(times, (0, 10), [3, 3, 4, 3, 6, 4], 3, [0, 1, 1, 0, 0, 0])
     model, rng = model._adapted([past]), np.random.default_rng(0)
-    sampler = model._sampler(past._path, 10.5, lambda u: u)
+    sampler = model.sampler(past._path, 10.5, lambda u: u)
     quiet = np.mean([len(sampler(rng, 10**6)) == 0 for _ in range(3000)])
     longer = ev.Events(times, (0, 10.5), past.magnitudes, 3, past.components)
     expected = np.exp(model.loglik(longer) - model.loglik(past))
@@ -49,9 +49,12 @@ def test_history_and_burn_in_are_kept():
 
 def test_several_sequences_give_one_stream_of_residuals():
     model = MODELS["hawkes"]
-    tape = Tape([model.simulate((0, 3), rng=seed)._path for seed in range(2000)])
+    timeline = Timeline(
+        [model.simulate((0, 3), rng=seed)._path for seed in range(2000)]
+    )
     assert (
-        stats.kstest(rescaled_gaps(model._terms(tape), tape)[0], "expon").pvalue > 0.01
+        stats.kstest(rescaled_gaps(model.terms(timeline), timeline)[0], "expon").pvalue
+        > 0.01
     )
 
 

@@ -50,6 +50,27 @@ class Renewal(ev.PointProcess):
         return self.shape / self.scale * (path.age(t) / self.scale) ** (self.shape - 1)
 
 
+def cyclic(times):
+    return ev.fit(ev.Hawkes, events(times), period=24)
+
+
+def epicentres(n):
+    """Bursts along a few hundred faults, each burst in one place."""
+    rng, data = np.random.default_rng(3), clustered(n, "magnitudes")
+    faults = rng.uniform(0.5, 3.5, (300, 2))
+    places = faults[(data["times"] // 2).astype(int) % 300] + rng.normal(
+        0, 0.02, (n, 2)
+    )
+    places[: n // 2] = rng.uniform(0, 4, (n // 2, 2))
+    return data | {"locations": places}
+
+
+def in_space(**data):
+    import shapely
+
+    return ev.fit(ev.SpaceTimeETAS, events(**data, region=shapely.box(0, 0, 4, 4)))
+
+
 def after_fit(then):
     return lambda times: then(ev.fit(ev.ExpHawkes, events(times)))
 
