@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.cases import Agreement, Case, Data, Peer, no_lower
+from benchmarks.events_real import REAL_CASES
 from statnb import events
 from tools import ROOT
 
@@ -166,3 +167,4 @@ if JAPAN.exists():
             note="SAPP runs with approx=2, from a start near the answer.",
         )
     )
+    CASES += REAL_CASES

@@ -1146,6 +1146,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                               'statnb/events/scores.py'),
                                       'statnb.events.scores.Score.total': ( 'events/internals/scores.html#score.total',
                                                                             'statnb/events/scores.py'),
+                                      'statnb.events.scores._gained': ('events/internals/scores.html#_gained', 'statnb/events/scores.py'),
                                       'statnb.events.scores.continued': ( 'events/internals/scores.html#continued',
                                                                           'statnb/events/scores.py'),
                                       'statnb.events.scores.held_out': ( 'events/internals/scores.html#held_out',

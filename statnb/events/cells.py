@@ -37,10 +37,12 @@ class Cells:
             [e[:, 1] - e[:, 0] for e in edges]
         )
         self.gap = np.maximum(timeline.gap - np.r_[0.0, self.width[:-1]], 0.0)
-        widths, self.width_class = np.unique(
-            self.width.astype(np.float32), return_inverse=True
+        # Widths that differ only by rounding error share one table.
+        shares = (self.width / max(self.width.max(), 1e-300)).astype(np.float32)
+        _, first, self.width_class = np.unique(
+            shares, return_index=True, return_inverse=True
         )
-        self.widths = widths.astype(float)
+        self.widths = self.width[first]
         self.counts = self.total(np.ones(len(self.step_of_event)))
 
     def total(self, values: Floats) -> Floats:

@@ -34,7 +34,8 @@ class Grid(NamedTuple):
         return self.anchor + self.step * np.ceil(self._place(values) - 1e-3)
 
     def _place(self, values: FloatOrArray) -> Floats:
-        return (np.asarray(values) - self.anchor) / self.step
+        place: Floats = (np.asarray(values) - self.anchor) / self.step
+        return place
 
 
 def rounding_grid(values: Floats) -> Grid:
@@ -82,4 +83,5 @@ def completeness(magnitudes: Floats) -> float:
 def detection_weights(excess: Floats, raised: Floats, step: float) -> Floats:
     """How many events each stands for, if its threshold is `raised` above the lowest."""
     b, _ = geometric_b(excess - raised, step)
-    return np.exp(np.minimum(b * np.log(10) * raised, 50.0))
+    weights: Floats = np.exp(np.minimum(b * np.log(10) * raised, 50.0))
+    return weights

@@ -18,7 +18,7 @@ from .sphere import RADIUS, Region, displaced, east_and_north, in_space
 # %% ../../nbs/events/23_declustering.ipynb #d5269e97
 def kernel_masses(region: Region, centres: Floats, bandwidths: Floats) -> Floats:
     # The far side of the globe lies outside every projected ring.
-    masses = 1.0 * region.holds(centres * [1, -1] + [180, 0])
+    masses = region.holds(centres * [1, -1] + [180, 0]).astype(np.float64)
     for corners in map(in_space, region.rings(64)):
         for rows in np.array_split(
             np.arange(len(centres)), 1 + len(centres) * len(corners) // 2**15

@@ -393,7 +393,7 @@ def _caveat(result: Fit, method: str, n: int) -> str:
             "Conservative: it ignores that the model was fitted." if was_fitted else ""
         )
     if result._is_of_counts or result._timeline.is_weighted:
-        return f"The martingale test is not valid for counts, or for an m0 that varies. {remedy}"
+        return f"The martingale test is not valid for counts or a varying m0. {remedy}"
     if was_fitted and result.model._has_trend:
         return f"The martingale test is not valid for a model with a trend. {remedy}"
     if n > (usual := _usual_increments(result)):

@@ -40,7 +40,8 @@ def chained(logs: Floats) -> Floats:
 
 # %% ../../nbs/events/18_rounding.ipynb #cbf5b1a7
 def _jittered_again(path: Path, rng: np.random.Generator) -> Path:
-    return in_order(replace(path, times=rng.uniform(*cell_edges(path).T)))
+    start, end = cell_edges(path).T
+    return in_order(replace(path, times=rng.uniform(start, end, len(path))))
 
 
 class Jitters:

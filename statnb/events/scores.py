@@ -6,6 +6,7 @@
 __all__ = ['Score', 'continued', 'held_out']
 
 # %% ../../nbs/events/internals/scores.ipynb #c709f8e4
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +64,7 @@ class Score(Result):
         table = pd.DataFrame(
             {"score": [self.temporal, self.spatial]}, ["temporal", "spatial"]
         )
-        table["gain over Poisson"] = table["score"] - self._poisson
+        table["gain over Poisson"] = table["score"] - np.array(self._poisson)
         table.loc["total"] = table.sum()
         return table if self._poisson[1] else table.iloc[:1]
 
@@ -75,19 +76,29 @@ class Score(Result):
         return ax
 
 # %% ../../nbs/events/internals/scores.ipynb #73e508c3
-def continued(path: Path, earlier: Path) -> Path:
-    """`path`, with the events of `earlier` that precede all of its own, if it follows."""
+def continued(path: Path, earlier: Path) -> tuple[Path, float]:
+    """`path` with the events of `earlier` as history, and how much later it starts.
+
+    A path that does not follow `earlier` is independent of it, and comes back unchanged.
+    """
     start = path.clock.since_start(
         [earlier.clock.user_times(0.0)], "the fitted window"
     )[0]
     earlier, slack = earlier._from(-start), 1e-9 * earlier.end
     if earlier.end > slack:
-        return path
+        return path, 0.0
     first = cell_edges(path)[:, 0].min(initial=np.inf)
     path = path if earlier.locations is not None else replace(path, locations=None)
-    return replace(
-        joined(earlier[earlier.times < first - slack], path), clock=path.clock
-    )
+    whole = joined(earlier[earlier.times < first - slack], path)
+    return replace(whole, clock=path.clock), float(-start)
+
+
+def _gained(loglik: Callable[[list[Path]], float], path: Path, delay: float) -> float:
+    """What the window adds to the likelihood, on the fit's clock, which a rate may read."""
+    if not delay:
+        return loglik([path])
+    whole = path._from(-delay)
+    return loglik([whole]) - loglik([replace(whole[path.times < 0], end=delay)])
 
 
 @np.errstate(divide="ignore")
@@ -96,9 +107,11 @@ def held_out(
 ) -> Score:
     sequences = [s._for_fitting(own[0].m0) for s in as_sequences(later)]
     as_sequences(own + sequences)
-    paths = model._paths(sequences)
-    if len(own) == 1:
-        paths = [continued(path, fitted.paths[0]) for path in paths]
+    pairs = [
+        continued(path, fitted.paths[0]) if len(own) == 1 else (path, 0.0)
+        for path in model._paths(sequences)
+    ]
+    paths = [path for path, _ in pairs]
     if not (timeline := Timeline(paths)).n_events:
         raise ValueError(
             "later has no events in its window, so there is no score an event."
@@ -114,10 +127,14 @@ def held_out(
         spatial = weights @ (
             np.log(np.concatenate([model._rates(p) for p in paths])) - logs
         )
-    elif by_cells and any(path.cells is not None for path in paths):
-        temporal = cell_likelihood(model, paths).loglik(model._theta)
     else:
-        temporal = model._loglik(timeline)
+
+        def loglik(paths: list[Path]) -> float:
+            if by_cells and paths[0].cells is not None:
+                return cell_likelihood(model, paths).loglik(model._theta)
+            return model._loglik(Timeline(paths))
+
+        temporal = sum(_gained(loglik, *pair) for pair in pairs)
     share = max(len(model._component_labels), 1)
     poisson = np.log(fitted.rate / share) - fitted.rate * timeline.duration / n
     return Score(

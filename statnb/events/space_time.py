@@ -72,9 +72,10 @@ def decay_table(
     def slopes(v: Floats) -> Floats:
         lag, log_shifted = theta.c * np.expm1(v), np.log(theta.c) + v
         g = np.exp((1 - theta.p) * log_shifted - lag / theta.tau)
-        return g * np.array(
+        rows: Floats = g * np.array(
             [1 + 0 * v, -theta.p * np.exp(-v), -log_shifted, lag / theta.tau]
         )
+        return rows
 
     grid = np.linspace(0, np.log1p(span / theta.c), panels + 1)
     nodes, weights = gauss_legendre(grid[:-1], grid[1:])

@@ -145,7 +145,8 @@ class SampledLikelihood:
 
     def variance(self, theta: Floats) -> Floats:
         weighted = self._scores(theta)[1] * self.counted
-        return weighted @ weighted.T
+        variance: Floats = weighted @ weighted.T
+        return variance
 
     def background(self, theta: Floats) -> Floats:
         return np.array(self._scores(theta)[1][0])

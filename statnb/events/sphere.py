@@ -32,9 +32,10 @@ RADIUS = 6378.1  # km
 def in_space(locations: Floats) -> Floats:
     """Cartesian coordinates in kilometres, of shape (n, 3)."""
     lon, lat = np.radians(locations).T
-    return RADIUS * np.column_stack(
+    points: Floats = RADIUS * np.column_stack(
         [np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
     )
+    return points
 
 
 def east_and_north(locations: Floats) -> tuple[Floats, Floats]:
@@ -56,11 +57,12 @@ def displaced(locations: Floats, squared: Floats, rng: np.random.Generator) -> F
     ahead, aside = np.sin(angle) * np.cos(bearing), np.sin(angle) * np.sin(bearing)
     up = np.sin(lat) * np.cos(angle) + np.cos(lat) * ahead
     out = np.cos(lat) * np.cos(angle) - np.sin(lat) * ahead
-    return np.degrees(
+    moved: Floats = np.degrees(
         np.column_stack(
             [lon + np.arctan2(aside, out), np.arctan2(up, np.hypot(aside, out))]
         )
     )
+    return moved
 
 # %% ../../nbs/events/internals/sphere.ipynb #3b828a30
 class Region:
@@ -70,9 +72,7 @@ class Region:
         import shapely
 
         if not isinstance(polygon, shapely.Polygon | shapely.MultiPolygon):
-            raise TypeError(
-                f"{name} must be a shapely polygon, such as shapely.box(west, south, east, north)."
-            )
+            raise TypeError(f"{name} must be a shapely polygon, as from shapely.box.")
         if not polygon.is_valid or not polygon.area > 0:
             raise ValueError(f"{name} must have an area, and edges that do not cross.")
         west, south, east, north = self.bounds = polygon.bounds
@@ -123,11 +123,10 @@ class Region:
         )
 
     def uniform_in_box(self, n: int, rng: np.random.Generator) -> Floats:
-        x, y = (
-            rng.uniform(*_equal_area(np.reshape(self.bounds, (2, 2))), (n, 2)).T
-            / RADIUS
-        )
-        return np.degrees(np.column_stack([x, np.arcsin(y)]))
+        low, high = _equal_area(np.reshape(self.bounds, (2, 2))) / RADIUS
+        x, y = rng.uniform(low, high, (n, 2)).T
+        places: Floats = np.degrees(np.column_stack([x, np.arcsin(y)]))
+        return places
 
     def draw(self, ax: "Axes") -> "Axes":
         """Outline the region on axes that keep its shape."""
@@ -140,7 +139,8 @@ class Region:
 
 def _equal_area(locations: Floats) -> Floats:
     lon, lat = np.radians(locations).T
-    return RADIUS * np.column_stack([lon, np.sin(lat)])
+    flat: Floats = RADIUS * np.column_stack([lon, np.sin(lat)])
+    return flat
 
 # %% ../../nbs/events/internals/sphere.ipynb #a7df0407
 def read_locations(locations: Any, region: Any) -> tuple[Floats | None, Region | None]:

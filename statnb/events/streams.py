@@ -28,7 +28,7 @@ from .process import PointProcess, Quantiles, Sampler
 def hats(place: Floats, n_knots: int, cyclic: bool) -> tuple[Ints, Floats]:
     """The two knots around each `place`, which counts knots, and their hats' values."""
     below = np.floor(place)
-    knots = below.astype(np.int64)[:, None] + [0, 1]
+    knots: Ints = below.astype(np.int64)[:, None] + np.arange(2)
     values = np.column_stack([1 - (place - below), place - below])
     return (knots % n_knots if cyclic else np.clip(knots, 0, n_knots - 1)), values
 
@@ -325,13 +325,14 @@ class Hawkes(PointProcess):
     def _adapted(self, sequences: list[Events]) -> Self:
         origin = (
             min(s.window[0] for s in sequences) if self.origin is None else self.origin
-        )  # type: ignore[type-var]
+        )
         step = max(s._resolution for s in sequences)
         return replace(self, origin=origin, resolution=step or self.resolution)
 
     @property
     def _rates(self) -> Floats:
-        return 1 / np.array(self.delays)
+        rates: Floats = 1 / np.array(self.delays)
+        return rates
 
     @property
     def _cell_width(self) -> float:
@@ -408,7 +409,7 @@ class Hawkes(PointProcess):
             model = replace(
                 model,
                 dispersion=dispersion_of(
-                    design.counts, means, regression.cost @ theta, spare
+                    design.counts, means, float(regression.cost @ theta), spare
                 ),
             )
         return model, regression.loglik(theta)

@@ -88,7 +88,7 @@ def test_tests_of_fit(name):
 def test_published_numbers_for_ogatas_catalogue():
     result = fitted("ogata1988")
     assert round(result.loglik, 5) == -2185.02519
-    assert result.stationary is False
+    assert result.params["p"] < 1 and result.stationary
     inner_gaps = fitted("ogata1988_tests_at_given_params").residuals[1:]
     assert round(stats.kstest(inner_gaps, "expon").pvalue, 4) == 0.5756
     verdict = ev.goodness_of_fit(result, n_resamples=199, rng=0)
