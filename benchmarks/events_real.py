@@ -59,9 +59,6 @@ def etas(data: Data) -> dict[str, float]:
 def predicts_better(ours: events.Fit, theirs: dict[str, float]) -> bool:
     data, later = split(catalogue("switzerland"), *SPLITS["switzerland"])
     peer = events.fit(events.SpaceTimeETAS, data, background="uniform", fixed=theirs)
-    print(
-        ours.score(later).total, peer.score(later).temporal, peer.score(later).spatial
-    )  # TMP
     return ours.score(later).total > peer.score(later).total + 0.12
 
 
@@ -118,7 +115,6 @@ def scores_higher(ours: events.Fit, theirs: tuple) -> bool:
         left = np.exp(-beta * np.maximum(np.subtract.outer([270, 365], days), 0))
         spent += weight * np.sum(left[0] - left[1])
     peer = (np.log(lam).sum() - spent) / len(later)
-    print(peer)  # TMP
     return ours.score(events.Events(days, (270, 365))).total > peer
 
 

@@ -37,7 +37,6 @@ from statnb.events.data import (
     Times,
     TimesLike,
     as_sequences,
-    cell_edges,
     is_heavily_tied,
     shared_m0,
 )
@@ -68,7 +67,7 @@ from statnb.events.rounding import (
     rounding_matters,
 )
 from .scores import Score, held_out
-from .space_time_fit import SpaceTimeETAS
+from .space_time_fit import Sampling, SpaceTimeETAS
 from .streams import Hawkes
 
 if TYPE_CHECKING:
@@ -152,14 +151,19 @@ def _notes(
             f"The fit is non-stationary: its branching ratio is {result.branching_ratio:.3g}. "
             "It describes this window, but has no long-run rate."
         )
+    if isinstance(result.model, SpaceTimeETAS) and result._has_crowded_cells:
+        notes.append(
+            "Many events share a rounded time, and SpaceTimeETAS fits one jitter of them. "
+            "That blurs the short delays, so c and p come out too large."
+        )
     if result._is_of_counts and result._free.any():
         verdict = (
             " These counts do not settle that." if result.stationary is None else ""
         )
         notes.append(
             "From counts, the branching ratio is rough. It depends on delays that counts "
-            "hardly show, so it can be off by a factor of two: give delays= if you know "
-            f"them, and otherwise trust only its side of 1.{verdict}"
+            "hardly show, and on how they were reported, so it can be off by a factor of "
+            f"two or more. Trust only its side of 1.{verdict}"
         )
     return notes
 
@@ -312,11 +316,12 @@ class Fit(Result):
     @property
     def _is_of_counts(self) -> bool:
         """Whether `Hawkes` was fitted to cells that often hold several events."""
-        if not self.model._cell_width:
-            return False
-        return any(
-            is_heavily_tied(cell_edges(path)[:, 0]) for path in self._timeline.paths
-        )
+        return bool(self.model._cell_width) and self._has_crowded_cells
+
+    @property
+    def _has_crowded_cells(self) -> bool:
+        cells = (path.cells for path in self._timeline.paths)
+        return any(c is not None and is_heavily_tied(c[:, 0]) for c in cells)
 
     @property
     def background_probability(self) -> Floats | None:
@@ -490,8 +495,10 @@ def _drawn_parameters(result: Fit, rng: np.random.Generator) -> list[Floats]:
         return plausible_parameters(partial(_projected, result), None, dimension, rng)
     errors = np.linalg.norm(result._root, axis=1)[result._chart.logged]
     loglik: Callable[[Floats], float] | None
-    if errors.max(initial=0.0) <= 0.1 or isinstance(model, SpaceTimeETAS):
-        loglik = None  # It is not needed, or it would sum all pairs of events.
+    if errors.max(initial=0.0) <= 0.1:
+        loglik = None
+    elif isinstance(model, SpaceTimeETAS):
+        loglik = Sampling(timeline).draw(model, 32)(model).loglik
     elif result._as_jittered is not None:
         loglik = cell_likelihood(model, timeline.paths).loglik
     else:

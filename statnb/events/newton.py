@@ -50,6 +50,7 @@ class Problem(NamedTuple):
     variance: Callable[[Floats], Floats] | None = None
     # The chance that each event is background, where the rate in time does not give it.
     background: Callable[[Floats], Floats] | None = None
+    is_scoring: bool = False  # Whether an information matrix stands in for the Hessian.
 
 # %% ../../nbs/events/internals/newton.ipynb #b1ca8667
 def _scaled_eigen(hessian: Floats) -> tuple[Floats, Floats]:
@@ -81,6 +82,25 @@ def _bounded_step(
         step[inside] = _uphill(gradient[inside], hessian[inside][:, inside])
     return step, inside
 
+# %% ../../nbs/events/internals/newton.ipynb #db88202a
+def _with_secants(
+    here: Derivatives, secants: list[tuple[Floats, Floats]]
+) -> Derivatives:
+    """`secants` holds recent steps, and the fall in the gradient over each."""
+    curvature = -here[2]
+    for step, fall in secants[-3:]:
+        implied = curvature @ step
+        assumed, measured = step @ implied, step @ fall
+        if measured < 0.2 * assumed:
+            fall = implied + 0.8 * assumed / (assumed - measured) * (fall - implied)
+        if assumed > 0:
+            curvature = (
+                curvature
+                + np.outer(fall, fall / (step @ fall))
+                - np.outer(implied, implied / assumed)
+            )
+    return here[0], here[1], -curvature
+
 # %% ../../nbs/events/internals/newton.ipynb #7705f437
 class Summit(NamedTuple):
     """Where a climb ended. `hessian` is in the working coordinates."""
@@ -108,8 +128,10 @@ def climb(problem: Problem, start: Floats, free: Bools) -> Summit:
     u, theta, here = visit(chart.working(start))
     if not _is_finite(here):
         return Summit(theta, -np.inf, here[2], np.zeros_like(free), False)
+    secants: list[tuple[Floats, Floats]] = []
     for _ in range(200):
-        step, inside = _bounded_step(here, free, low - u, high - u)
+        local = _with_secants(here, secants) if secants else here
+        step, inside = _bounded_step(local, free, low - u, high - u)
         gain, rounding = here[1] @ step, 1e-12 * abs(here[0])
         stride = np.abs(step[chart.logged]).max(initial=0.0)
         # A long stride for no gain is a parameter on its way to zero: let it arrive.
@@ -119,6 +141,10 @@ def climb(problem: Problem, start: Floats, free: Bools) -> Summit:
         for shortening in _SHORTENINGS:
             trial = visit(u + shortening * step)
             if trial[2][0] > here[0] - rounding and _is_finite(trial[2]):
+                if problem.is_scoring:
+                    secants.append(
+                        (np.where(free, trial[0] - u, 0.0), here[1] - trial[2][1])
+                    )
                 u, theta, here = trial
                 break
         else:

@@ -105,13 +105,15 @@ def space_time_sampler(
         times = rng.uniform(past.end, until, len(picks))
         return born(times, candidates[1](len(picks), rng), rng)
 
+    @np.errstate(over="ignore", invalid="ignore")  # The cap catches an infinite brood.
     def brood_of(parents: Path) -> Brood:
         lags = np.maximum(np.subtract.outer([past.end, until], parents.times), 0.0)
         spent, by_end = np.interp(np.log1p(lags / theta.c), grid, table[0])
 
         def place(picks: Ints, rng: np.random.Generator) -> Path:
             v = np.interp(rng.uniform(spent[picks], by_end[picks]), table[0], grid)
-            D = theta.d * np.exp(theta.gamma * np.asarray(parents.magnitudes)[picks])
+            growth = theta.gamma * np.asarray(parents.magnitudes)[picks]
+            D = theta.d * np.exp(np.minimum(growth, 100))
             squared = D * np.expm1(
                 np.minimum(rng.exponential(1 / theta.rho, len(picks)), 500)
             )

@@ -288,10 +288,8 @@ class Hawkes(PointProcess):
         if not isinstance(trend, bool | np.bool_):
             raise TypeError("trend must be True or False.")
         model = cls(1.0, np.zeros(len(delays)), delays, **settings)._adapted(sequences)
-        design, most = (
-            Design(model, timeline.paths),
-            int(np.clip(timeline.n_events // 2, 2, 512)),
-        )
+        design = Design(model, timeline.paths)
+        most = int(np.clip(len(design.counts) // 2, 2, 512))  # Two rows for each knot.
         if period is not None:
             length = clock.length(period, "period")
             if not 2 * step <= length <= timeline.duration:
