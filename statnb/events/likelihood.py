@@ -173,9 +173,8 @@ def log_likelihood(terms: Terms, timeline: Timeline) -> float:
 def compensator(terms: Terms, timeline: Timeline) -> Floats:
     """The intensity integrated up to each step, with a column for each component."""
     x = terms.x.reshape(len(timeline.gap), -1)
-    if (
-        timeline.is_weighted and timeline.n_events
-    ):  # Only what could be recorded, at the next threshold.
+    # Only what could be recorded, at the next threshold.
+    if timeline.is_weighted and timeline.n_events:
         steps = np.flatnonzero(timeline.is_event)
         following = steps[
             np.minimum(steps.searchsorted(np.arange(len(x))), len(steps) - 1)

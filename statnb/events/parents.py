@@ -196,9 +196,8 @@ def sample_sources(
         else times.searchsorted(times[targets])
     )
     times = np.zeros(len(weights)) if times is None else times
-    weights = np.maximum(
-        weights / weights.max(), 1e-9
-    )  # Running totals must resolve each.
+    # Running totals must resolve each.
+    weights = np.maximum(weights / weights.max(), 1e-9)
     totals = np.cumsum(np.pad(weights[tree.order], [(0, 0), (1, 0)]), axis=1)
     least = np.concatenate(
         [[0.0]]

@@ -106,9 +106,8 @@ class Design:
         for path, steps in cells.timeline.windows():
             baseline = Baseline(model, path.clock)
             start, width = cells.timeline.time[steps][:-1], cells.width[steps][:-1]
-            places = (
-                (0.25, 0.75) if model.resolution else (0.0,)
-            )  # The mean over a cell.
+            # The mean over a cell.
+            places = (0.25, 0.75) if model.resolution else (0.0,)
             columns, values = map(
                 np.hstack, zip(*(baseline.rows(start + x * width) for x in places))
             )
@@ -160,9 +159,8 @@ def _stream_sampler(model: "Hawkes", past: Path, until: float) -> Sampler:
     baseline, rates, step = Baseline(model, past.clock), model._rates, model.resolution
     edges = baseline.edges(past.end, until)
     nodes = simpson(edges)[0]
-    ceiling = 1.25 * baseline(nodes.ravel()).reshape(nodes.shape).max(
-        axis=0
-    )  # Of a parabola.
+    # Of a parabola.
+    ceiling = 1.25 * baseline(nodes.ravel()).reshape(nodes.shape).max(axis=0)
     share = 1 / mean_batch(model.dispersion)
 
     def born(times: Floats, rng: np.random.Generator) -> Path:

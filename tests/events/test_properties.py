@@ -65,12 +65,14 @@ assert abs(rounded.params["beta"] - 1) < 0.04
     "call, bar",
     [
         ("fit(ShotNoise, ExpHawkes(0.1, 0.9, 1).simulate(100_000, rng=0))", "passes"),
-        ("fit(PowerHawkes, Events(big.times // 1, 100_000, resolution=1))", "passes"),
+        ("in_space(**epicentres(200_000))", "passes"),
+        ("fit(Recursive, Events(big.times // 1, 100_000, resolution=1))", "passes"),
         ("goodness_of_fit(fit(ExpHawkes, big), n_resamples=9999)", "bootstrap"),
         ("fit(ExpHawkes, big).forecast(100_000, n_draws=20_000)", "forecast"),
     ],
 )
 def test_long_work_stops_on_ctrl_c(call, bar):
     code = "from statnb.events import *\n"
+    code += "from tests.events.workloads import epicentres, in_space\n"
     code += "big = ExpHawkes(0.5, 0.5, 2).simulate(100_000, rng=0)\n"
     assert_stops_on_ctrl_c(code + call, bar=bar)
