@@ -4,13 +4,15 @@
 
 # %% auto #0
 __all__ = ['birth_weights', 'camera', 'cancer_cell_lines', 'cars', 'cholera', 'coal_disasters', 'coal_explosions', 'departures',
-           'ethanol', 'infant_mortality', 'insurance_claims', 'irises', 'liver_visits', 'melanoma_deaths',
-           'melanoma_genes', 'motoneuron', 'motorcycle', 'oxford_boys', 'penguins', 'portal_captures', 'protease_file',
-           'protein_torsions', 'ridgecrest', 'salaries', 'school_absences', 'seattle_pets', 'shakespeare_words',
-           'spot_heights', 'temperatures', 'tooth_growth', 'traffic_deaths', 'volcano', 'women', 'yeast_counts']
+           'ethanol', 'infant_mortality', 'insurance_claims', 'irises', 'japan_earthquakes', 'liver_visits',
+           'melanoma_deaths', 'melanoma_genes', 'motoneuron', 'motorcycle', 'oxford_boys', 'penguins',
+           'portal_captures', 'protease_file', 'protein_torsions', 'ridgecrest', 'salaries', 'school_absences',
+           'seattle_pets', 'shakespeare_words', 'spot_heights', 'temperatures', 'tooth_growth', 'traffic_deaths',
+           'volcano', 'women', 'yeast_counts']
 
 # %% ../../nbs/datasets/index.ipynb #b4e6233d
 from .abundances import portal_captures, seattle_pets, shakespeare_words
+from .catalogues import japan_earthquakes
 from statnb.datasets.effects_and_counts import (
     cancer_cell_lines,
     cholera,
@@ -51,6 +53,7 @@ _all_ = [
     "infant_mortality",
     "insurance_claims",
     "irises",
+    "japan_earthquakes",
     "liver_visits",
     "melanoma_deaths",
     "melanoma_genes",
