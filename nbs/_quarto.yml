@@ -26,7 +26,7 @@ website:
       - choosing.qmd
       - gallery.qmd
       - {section: Smoothing, contents: "smoothing/**/*.ipynb"}
-      - {section: Mean curves, contents: "curves/**/*.ipynb"}
+      - {section: Curves, contents: "curves/**/*.ipynb"}
       - {section: Regression, contents: "regression/**/*.ipynb"}
       - {section: Shrinkage, contents: "shrinkage/**/*.ipynb"}
       - {section: Event times, contents: "events/**/*.ipynb"}
