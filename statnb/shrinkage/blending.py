@@ -33,7 +33,7 @@ def hurdles(reflect: bool) -> list[float]:
 # %% ../../nbs/shrinkage/07_blending.ipynb #650b96e3
 def gate(strength: Floats) -> Floats:
     """The multiplier for a coefficient, from its pilot's square over its variance."""
-    return 1 - 2 / (2 + np.minimum(strength, 1e100) ** 2)
+    return np.asarray(1 - 2 / (2 + np.minimum(strength, 1e100) ** 2))
 
 
 def wiener_step(

@@ -130,7 +130,7 @@ def fit_series(
     if sd is not None:
         exact = 1e-4 * sd.min(where=sd > 0, initial=np.inf)
         each = np.maximum(np.maximum(sd, exact) / unit, 1e-100) ** -2
-    merged = np.bincount(rank, each)
+    merged = np.bincount(rank, each).astype(float)
     means = np.bincount(rank, each * y) / merged
     # If only tied readings differ, their scatter is all that there is to know.
     is_flat = sd is None and np.ptp(means) == 0

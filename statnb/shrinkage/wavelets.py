@@ -75,7 +75,7 @@ def level_gains(wavelet: str, levels: int, rho: Floats) -> Floats:
     """The factor on each level's variance (rows) for each autocorrelation (columns)."""
     spectra = (1 - rho**2) / (1 + rho**2 - 2 * rho * np.cos(FREQUENCIES)[:, None])
     gains = np.vstack([_passbands(wavelet) @ spectra, (1 + rho) / (1 - rho)])
-    return gains[np.arange(levels).clip(max=8)]
+    return np.asarray(gains[np.arange(levels).clip(max=8)])
 
 # %% ../../nbs/shrinkage/internals/wavelets.ipynb #0b862d3e
 class Transform:
