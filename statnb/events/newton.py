@@ -60,14 +60,18 @@ def _scaled_eigen(hessian: Floats) -> tuple[Floats, Floats]:
     return values, scale * vectors
 
 
-def _uphill(gradient: Floats, hessian: Floats) -> Floats:
+def _uphill(gradient: Floats, hessian: Floats, damping: float = 1e-14) -> Floats:
     values, vectors = _scaled_eigen(hessian)
-    step: Floats = vectors @ (gradient @ vectors / np.maximum(np.abs(values), 1e-14))
+    step: Floats = vectors @ (gradient @ vectors / np.maximum(np.abs(values), damping))
     return step
 
 # %% ../../nbs/events/internals/newton.ipynb #2da1738a
 def _bounded_step(
-    here: Derivatives, free: Bools, room_below: Floats, room_above: Floats
+    here: Derivatives,
+    free: Bools,
+    room_below: Floats,
+    room_above: Floats,
+    damping: float,
 ) -> tuple[Floats, Bools]:
     """The step, and which parameters are inside their limits and matter."""
     _, gradient, hessian = here
@@ -76,10 +80,10 @@ def _bounded_step(
     has_room = (room_below < alone) & (alone < room_above)
     inside = free & has_room & (curvature > 1e-300)
     if inside.all():
-        return _uphill(gradient, hessian), inside
+        return _uphill(gradient, hessian, damping), inside
     step = np.where(free & ~has_room, np.clip(alone, room_below, room_above), 0.0)
     if inside.any():
-        step[inside] = _uphill(gradient[inside], hessian[inside][:, inside])
+        step[inside] = _uphill(gradient[inside], hessian[inside][:, inside], damping)
     return step, inside
 
 # %% ../../nbs/events/internals/newton.ipynb #db88202a
@@ -129,26 +133,29 @@ def climb(problem: Problem, start: Floats, free: Bools) -> Summit:
     if not _is_finite(here):
         return Summit(theta, -np.inf, here[2], np.zeros_like(free), False)
     secants: list[tuple[Floats, Floats]] = []
+    damping, shortenings = 1e-14, _SHORTENINGS[: 2 if problem.is_scoring else None]
     for _ in range(200):
         local = _with_secants(here, secants) if secants else here
-        step, inside = _bounded_step(local, free, low - u, high - u)
+        step, inside = _bounded_step(local, free, low - u, high - u, damping)
         gain, rounding = here[1] @ step, 1e-12 * abs(here[0])
         stride = np.abs(step[chart.logged]).max(initial=0.0)
         # A long stride for no gain is a parameter on its way to zero: let it arrive.
         if gain < max(problem.tolerance, 1e-9 + rounding if stride < 0.1 else 1e-12):
             break
         step *= 2 / max(stride, 2.0)
-        for shortening in _SHORTENINGS:
+        for shortening in shortenings:
             trial = visit(u + shortening * step)
             if trial[2][0] > here[0] - rounding and _is_finite(trial[2]):
                 if problem.is_scoring:
                     secants.append(
                         (np.where(free, trial[0] - u, 0.0), here[1] - trial[2][1])
                     )
-                u, theta, here = trial
+                (u, theta, here), damping = trial, max(damping / 3, 1e-14)
                 break
         else:
-            break
+            if not problem.is_scoring:
+                break
+            damping = max(10 * damping, 1e-4)
     enough = max(problem.tolerance, 1e-5) + rounding
     return Summit(theta, here[0], here[2], inside, bool(gain < enough))
 

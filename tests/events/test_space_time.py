@@ -13,6 +13,7 @@ from scipy import integrate, stats
 from benchmarks.events_data import SPLITS, catalogue, split
 from statnb import StatnbWarning
 from statnb import events as ev
+from tests.events import workloads
 from tests.events.oracles import LAW, SPACE_TIME
 from tests.support import outside_data
 
@@ -172,3 +173,8 @@ REFUSALS = {
 def test_refusals(message):
     with pytest.raises((ValueError, TypeError), match=message):
         REFUSALS[message]()
+
+
+@pytest.mark.filterwarnings("ignore:.*limit")
+def test_a_flat_ridge_does_not_stall_the_fit():
+    assert workloads.in_space(**workloads.epicentres(3000)).converged
