@@ -1,4 +1,4 @@
-"""Fits 421 protein models, each as a circula mixture and as two rivals.
+"""Fits 421 protein models, each as a circula mixture and as three rivals.
 
     python -m benchmarks.torus_proteins torsions.csv.gz --jobs 2
 
@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from statnb.core.parallel import parallel_map
-from statnb.torus import fit_mixture, pair_angles, residue_angles
+from statnb.torus import fit_density, fit_mixture, pair_angles, residue_angles
 from statnb.torus.residues import AMINO_ACIDS
 from tools.measurements import RESULTS
 
@@ -47,6 +47,13 @@ def gaussian_bits(train, test, n_components):
     return -rival.fit(train).score(test) / LOG2
 
 
+def stacked(train, test):
+    start = time.thread_time()
+    fit = fit_density(train, unit="degrees", progress=False)
+    row = {"stack_seconds": time.thread_time() - start, "stack_k": fit.n_components}
+    return row | {"stack_test": -fit.model.logpdf(test, unit="degrees").mean() / LOG2}
+
+
 def compare(task):
     (first, second), train, test = task
     row = {"first": first, "second": second, "d": train.shape[1]}
@@ -55,7 +62,9 @@ def compare(task):
         return row
     for name, binding in ("baseline", None), ("circula", "wrapped_cauchy"):
         start = time.thread_time()  # A worker may run several models at once.
-        fit = fit_mixture(train, binding=binding, unit="degrees", progress=False)
+        fit = fit_mixture(
+            train, "figueiredo_jain", binding=binding, unit="degrees", progress=False
+        )
         row[f"{name}_seconds"] = time.thread_time() - start
         row[f"{name}_k"] = fit.n_components
         row[f"{name}_length"] = fit.message_length / fit.n / LOG2
@@ -63,6 +72,7 @@ def compare(task):
             row[f"{name}_test"] = -fit.model.logpdf(test, unit="degrees").mean() / LOG2
     if len(test):
         row["gaussian_test"] = gaussian_bits(train, test, fit.n_components)
+        row |= stacked(train, test)
     return row
 
 

@@ -32,4 +32,5 @@ def protein_torsions() -> pd.DataFrame:
     """
     path = protease_file().with_name("torsions.csv.gz")
     text = dict.fromkeys(["pdb", "chain", "icode", "aa"], str)
-    return pd.read_csv(path, dtype=text).fillna({"icode": ""})
+    table = pd.read_csv(path, dtype=text).fillna({"icode": ""})
+    return table.assign(row=range(len(table)))

@@ -6,7 +6,8 @@
 __all__ = ['fit_density', 'DensityFit', 'GaussianCopula', 'fit_mixture', 'MixtureFit', 'fit_circula', 'CirculaFit', 'VonMises',
            'WrappedCauchy', 'Circula', 'CirculaDistribution', 'Mixture', 'Conditional', 'js_correlation', 'rank_one',
            'RankOne', 'independence_test', 'IndependenceTest', 'read_torsions', 'residue_angles', 'pair_angles',
-           'torsion_periods', 'fold_chi', 'plot_ramachandran', 'plot_components', 'plot_pair_grid', 'plot_length_map']
+           'torsion_periods', 'fold_chi', 'plot_ramachandran', 'plot_rose', 'plot_components', 'plot_pair_grid',
+           'plot_length_map']
 
 # %% ../../nbs/torus/index.ipynb #6f851fb3
 from .circulas import Circula, CirculaDistribution, Conditional
@@ -27,6 +28,7 @@ from statnb.torus.plots import (
     plot_length_map,
     plot_pair_grid,
     plot_ramachandran,
+    plot_rose,
 )
 from .residues import fold_chi, pair_angles, residue_angles, torsion_periods
 from .selection import MixtureFit, fit_mixture
@@ -58,6 +60,7 @@ _all_ = [
     "torsion_periods",
     "fold_chi",
     "plot_ramachandran",
+    "plot_rose",
     "plot_components",
     "plot_pair_grid",
     "plot_length_map",

@@ -24,6 +24,7 @@ from statnb.core.checks import (
     check_row_labels,
     require,
 )
+from ..core.progress import advance_bar, progress_bar
 from ..core.results import immutable, read_only
 from ..core.tables import Rows, one_for_each
 from statnb.torus.angles import (
@@ -38,6 +39,7 @@ from statnb.torus.angles import (
 )
 from .bindings import BINDINGS, log_circula
 from .marginals import MAX_RHO, Marginal, WrappedCauchy
+from .percentiles import N_DRAWS, share_below
 from .von_mises import kappa_of
 
 # %% ../../nbs/torus/03_circulas.ipynb #34c60e5c
@@ -97,6 +99,41 @@ class TorusLaw(ABC):
     def pdf(self, x: Rows, *, unit: Unit = None) -> Floats:
         """The density of each row, per radian."""
         return np.exp(self.logpdf(x, unit=unit))
+
+    def _reference(self, kept: tuple[int, ...]) -> Floats:
+        """The sorted log densities of draws of these angles."""
+        known = vars(self).setdefault("_references", {})
+        if kept not in known:
+            law, nothing = self._select(list(kept)), np.full(len(kept), np.nan)
+            draws = wrap(law._draw(N_DRAWS, np.random.default_rng(0), nothing))
+            known[kept] = np.sort(
+                np.concatenate([law._logpdf(x) for x in law._pieces(draws)])
+            )
+        return np.asarray(known[kept])
+
+    def percentile(self, x: Rows, *, unit: Unit = None) -> Floats:
+        """For each row, the share of the law that has no higher density: from 0 to 1.
+
+        An outlier has a percentile near 0. It is found from 100,000 draws with a fixed
+        seed, which are kept. A row with missing angles is judged by the law of the rest,
+        which takes new draws for each pattern of gaps. A row with no angles gives NaN.
+        """
+        angles = on_torus(x, unit, self._layout)
+        heights = np.concatenate(
+            [self._logpdf(piece) for piece in self._pieces(angles)]
+        )
+        patterns, which = np.unique(
+            np.packbits(~np.isnan(angles), axis=0), axis=1, return_inverse=True
+        )
+        result = np.full(len(heights), np.nan)
+        with progress_bar("patterns of gaps", patterns.shape[1]):
+            for k, bits in enumerate(patterns.T):
+                if kept := tuple(np.flatnonzero(np.unpackbits(bits)).tolist()):
+                    rows = which.ravel() == k
+                    result[rows] = share_below(self._reference(kept), heights[rows])
+                advance_bar()
+        one_row = len(result) == 1 and _is_one_case(x, self.dimension)
+        return result[0] if one_row else result
 
     def sample(self, n: int, *, rng: Seed = None, unit: Unit = None) -> Floats:
         """An array of `n` rows of angles, each within half its period of zero."""

@@ -7,7 +7,7 @@ __all__ = ['Mixture']
 
 # %% ../../nbs/torus/05_mixtures.ipynb #332395dd
 import os
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -24,13 +24,16 @@ from statnb.core.checks import (
     check_same_rows,
     require,
 )
+from ..core.progress import advance_bar, progress_bar
 from ..core.results import read_only
 from ..core.tables import Rows, as_column
-from .angles import Layout, Unit, as_rows, on_torus
+from .angles import Layout, Unit, as_rows, on_torus, radians_per
 from .circulas import CirculaDistribution, TorusLaw
 from .copula_kernels import Points, Terms, draw, log_densities, posteriors
 from .copula_laws import CopulaSequence, GaussianCopula
+from .modes import find_modes
 from .storage import Component, read_mixture, write_mixture
+from .von_mises import log_peak
 
 # %% ../../nbs/torus/05_mixtures.ipynb #e13bc3e4
 def _normalised(terms: Floats) -> tuple[Floats, Floats]:
@@ -70,6 +73,17 @@ def _as_parts(weights: Any, components: Any) -> tuple[Floats, Sequence[Component
     return read_only(
         shares if abs(shares.sum() - 1) < 1e-13 else shares / shares.sum()
     ), parts
+
+
+def _peaks(components: Sequence[Component]) -> tuple[Floats, Floats]:
+    """Each marginal's centre, and the sd of a normal law of its height: both (K, d)."""
+    if isinstance(components, CopulaSequence):
+        mu, height = components.arrays.mu, log_peak(components.arrays.kappa)
+    else:
+        laws = [part.marginals for part in components]
+        mu = np.array([[law.mu for law in row] for row in laws])
+        height = np.array([[law.logpdf(law.mu) for law in row] for row in laws])
+    return mu, np.exp(-height) / np.sqrt(2 * np.pi)
 
 
 def _as_classes(labels: Any, x: Any) -> tuple[Ints, list[Hashable]]:
@@ -172,6 +186,33 @@ class Mixture(TorusLaw):
         """The most probable component of each row."""
         pieces = self._shares(on_torus(x, unit, self._layout))
         return np.concatenate([shares.argmax(axis=0) for _, shares in pieces])
+
+    def conditional_mode(
+        self, x: Rows, columns: Hashable | Iterable[Hashable], *, unit: Unit = None
+    ) -> Floats:
+        """For each row of `x`, the most probable values of `columns`: shape (n, m).
+
+        `x` holds the model's other angles, by label or in order. Missing ones are
+        integrated out. The answer is in `unit`, within half a period of zero.
+        """
+        free = self._layout.positions(columns)
+        if not (others := [k for k in range(self.dimension) if k not in free]):
+            raise ValueError(
+                "columns names every column. Leave at least one to be given."
+            )
+        known = on_torus(x, unit, self._layout.select(others))
+        given = np.full((self.dimension, known.shape[1]), np.nan)
+        given[others], modes = known, []
+        centre, width = (part[:, free] for part in _peaks(self.components))
+        with progress_bar("rows", known.shape[1]):
+            for piece in self._pieces(given, 256):
+                shares = next(self._shares(piece))[1]
+                modes.append(
+                    find_modes(self._logpdf, piece, free, shares, centre, width)
+                )
+                advance_bar(piece.shape[1])
+        scale = self._layout.stretch[free] * radians_per(unit)
+        return np.asarray(np.hstack(modes).T / scale)
 
     def reweight(
         self,

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..core.checks import Bools, Ints, as_choice, as_floats
 from ..core.tables import Table, as_table, by_label
-from .torsions import PATHS
+from .torsions import PARENTS, PATHS
 
 # %% ../../nbs/torus/internals/residues.ipynb #1600869c
 AMINO_ACIDS = [
@@ -31,7 +31,8 @@ def _angle_names(aa: str | None, chi5: bool, omega: bool) -> list[str]:
 def _is(table: pd.DataFrame, aa: str | None) -> Bools:
     if aa is None:
         return np.ones(len(table), bool)
-    return (table["aa"] == aa.upper()).to_numpy(bool, na_value=False)
+    names = [name for name, parent in PARENTS.items() if aa.upper() in (name, parent)]
+    return table["aa"].isin(names).to_numpy(bool, na_value=False)
 
 # %% ../../nbs/torus/internals/residues.ipynb #b318ba76
 def _columns_of(table: Table, needed: list[str]) -> pd.DataFrame:
@@ -53,7 +54,8 @@ def residue_angles(
     table : DataFrame
         Torsions, as from `read_torsions`.
     aa : str, optional
-        A three-letter name. Without one, the backbone angles of every residue.
+        A three-letter name. "HIS" also finds its charge states, such as HID, whereas "HID"
+        finds only itself. Without a name, the backbone angles of every residue.
     chi5, omega : bool
         Whether to include these nearly constant angles.
     complete : bool
@@ -72,9 +74,12 @@ def residue_angles(
 # %% ../../nbs/torus/internals/residues.ipynb #bf5232b9
 def _bonded_rows(table: pd.DataFrame) -> tuple[Ints, Ints]:
     number = table.index.get_level_values(-1)
-    if number.dtype.kind not in "iu":
+    is_numbered = number.dtype.kind in "iu"
+    if "row" in table and (not is_numbered or number.equals(pd.RangeIndex(len(table)))):
+        number = pd.Index(table["row"].to_numpy(float))
+    elif not is_numbered:
         raise ValueError(
-            "table must keep its row numbers as its index, to find bonded pairs."
+            "table must keep its column `row`, or its row numbers as its index, to find bonded pairs."
         )
     if number.is_unique:
         before = number.get_indexer(pd.Index(number.to_numpy() - 1))
@@ -84,6 +89,9 @@ def _bonded_rows(table: pd.DataFrame) -> tuple[Ints, Ints]:
     second = np.flatnonzero(
         table["link"].to_numpy(bool, na_value=False) & (before >= 0)
     )
+    if "row" in table:
+        row = table["row"].to_numpy(float)
+        second = second[row[second] - row[before[second]] == 1]
     return before[second], second
 
 # %% ../../nbs/torus/internals/residues.ipynb #4dca177e
@@ -101,8 +109,8 @@ def pair_angles(
     Parameters
     ----------
     table : DataFrame
-        Torsions, as from `read_torsions`. It may be stacked with others and then filtered
-        or sorted, but its index must not be reset after filtering or sorting.
+        Torsions, as from `read_torsions`. It may be filtered, sorted or stacked with others.
+        To sort a stack, first give it one numbering, as `ignore_index=True` does in pandas.
     first, second : str, optional
         Three-letter names, in chain order. Without one, any residue's backbone angles.
     chi5, omega, complete : bool
@@ -115,7 +123,17 @@ def pair_angles(
     ['phi_1', 'psi_1', 'phi_2', 'psi_2', 'chi1_2']
     """
     names = [_angle_names(aa, chi5, omega) for aa in (first, second)]
-    table = _columns_of(table, ["aa", "link", *max(names, key=len)])
+    has_index, table = isinstance(table, pd.DataFrame), as_table(table, "table")
+    if not has_index and "row" not in table:
+        raise ValueError(
+            "table has no index, so it needs the column `row` to find bonded pairs. Keep that "
+            'of read_torsions or, before filtering, add one with with_row_index("row").'
+        )
+    table = _columns_of(
+        table, ["aa", "link", *max(names, key=len), *["row"] * ("row" in table)]
+    )
+    if not has_index:
+        table = table.set_axis(table["row"].to_numpy(np.int64))
     left, right = _bonded_rows(table)
     wanted = _is(table, first)[left] & _is(table, second)[right]
     columns = {
@@ -169,7 +187,8 @@ def fold_chi(table: Table) -> pd.DataFrame:
     folded = as_table(table, "table").copy()
     for aa, name in _SYMMETRIC.items():
         if name in folded:
-            rows = _is(_columns_of(table, ["aa"]), aa)
+            # Not the charge states: a proton tells the two oxygens apart.
+            rows = _columns_of(table, ["aa"])["aa"].isin([aa]).to_numpy(bool)
             chi = as_floats(folded[name], name, min_size=0, allow_nan=True)
             folded[name] = np.where(rows, (chi + 90) % 180 - 90, chi)
     return folded

@@ -55,6 +55,7 @@ from .rounding import spread, step_of
 from statnb.torus.sweeps import (
     Components,
     Rows,
+    from_sums,
     independent_sweep,
     responsibilities,
     tables_for,
@@ -63,6 +64,15 @@ from .uncertainty import can_assess, limits_of, standard_errors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+# %% ../../nbs/torus/06_selection.ipynb #6d8e6931
+def _omitted_costs(rows: Rows, mixture: Components, parameters: int) -> float:
+    counts = rows.weights.sum() * mixture.weights
+    no_refund = parameters / 2 * np.log1p(12 / counts).sum()
+    overall = from_sums((rows.features @ rows.weights)[None])
+    own, data = (np.log1p(np.exp(each.theta[:, 1])) for each in (mixture, overall))
+    places = np.maximum(own - data, 0).sum() / 2
+    return float(no_refund + places + (len(counts) - 1) * np.log(20))
 
 # %% ../../nbs/torus/06_selection.ipynb #9b30bdc2
 def _log_density(rows: Rows, mixture: Components, binding: str | None) -> Floats:
@@ -80,8 +90,10 @@ def _criteria(rows: Rows, descent: Descent, how: Settings) -> dict[str, float]:
     parameters = parameter_count(len(rows.angles), how.binding is not None)
     loglik = float(rows.weights @ descent.log_density)
     bic = float((len(weights) * (parameters + 1) - 1) * np.log(n) / 2 - loglik)
+    length = message_length(loglik, weights, n, parameters)
     return {
-        "mml": message_length(loglik, weights, n, parameters),
+        "figueiredo_jain": length,
+        "mml": length + _omitted_costs(rows, descent.mixture, parameters),
         "bic": bic,
         "loglik": loglik,
     }
@@ -97,7 +109,9 @@ def _judge(
     rows: Rows, descent: Descent, how: Settings, rule: str | int, held: Rows | None
 ) -> _Candidate:
     if held is None:
-        score = _criteria(rows, descent, how)["bic" if rule == "bic" else "mml"]
+        score = _criteria(rows, descent, how)[
+            rule if isinstance(rule, str) else "figueiredo_jain"
+        ]
     else:
         log_density = _log_density(held, descent.mixture, how.binding)
         score = -np.average(log_density, weights=held.weights) * rows.weights.sum()
@@ -277,8 +291,8 @@ class MixtureFit(Result):
     n_components : int
         How many components it has.
     message_length, loglik, bic : float
-        The first two in nats, with densities per radian. `bic` is on the scale of
-        `-2 loglik`.
+        The first two in nats, with densities per radian. The length is Figueiredo and
+        Jain's, and `bic` is on the scale of `-2 loglik`.
     n : float
         The number of rows with any angle, or the sum of their weights.
     binding : str or None
@@ -287,7 +301,7 @@ class MixtureFit(Result):
         Whether the last descent met its tolerance.
     path : DataFrame
         Each mixture that the winning start tried: the number of seeds (`start`),
-        `n_components`, and the judge's `score` in nats.
+        `n_components`, and the criterion's `score` in nats.
     """
 
     model: Mixture
@@ -345,7 +359,7 @@ class MixtureFit(Result):
 
     @property
     def se(self) -> pd.DataFrame:
-        """Sandwich standard errors, given these components; computed when first read.
+        """Standard errors from the empirical information, given these components; computed when first read.
 
         NaN on a limit, and infinite if the data cannot determine the parameter. A mixture
         of over 3,000 parameters is refused.
@@ -414,13 +428,16 @@ def fit_mixture(
 ) -> MixtureFit:
     """Fit a mixture of circula distributions with von Mises marginals.
 
+    Use it to find clusters. For the best density, use `fit_density`.
+
     Parameters
     ----------
     x : array or table of shape (n, d)
         Up to 300 angles a row. Missing ones (NaN) are integrated out. Angles that are
         rounded to steps of over 2 degrees are spread over their steps for the fit.
-    n_components : {"mml", "bic", "heldout"} or int
-        Search by message length, by BIC, or by the likelihood of a random fifth of the
+    n_components : {"mml", "figueiredo_jain", "bic", "heldout"} or int
+        Search by message length; by Figueiredo and Jain's form of it, which charges less
+        for small, tight components; by BIC; or by the likelihood of a random fifth of the
         rows (and then refit on all). An integer, up to 2000, is where one fit starts;
         starved components are still dropped.
     binding : {"wrapped_cauchy", "von_mises", None}
@@ -454,7 +471,9 @@ def fit_mixture(
     """
     rule: str | int
     if isinstance(n_components, str):
-        rule = as_choice(n_components, "n_components", ("mml", "bic", "heldout"))
+        rule = as_choice(
+            n_components, "n_components", ("mml", "figueiredo_jain", "bic", "heldout")
+        )
     else:
         rule = as_integer(n_components, "n_components", at_least=1, at_most=2000)
     most = as_integer(max_components, "max_components", at_least=1, at_most=2000)
@@ -511,7 +530,7 @@ def fit_mixture(
     return MixtureFit(
         _as_model(mixture, how.binding, sample.layout),
         best.size,
-        final["mml"] - stretched,
+        final["figueiredo_jain"] - stretched,
         final["loglik"] + stretched,
         2 * (final["bic"] - stretched),
         float(rows.weights.sum()),
