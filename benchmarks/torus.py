@@ -2,19 +2,22 @@
 
 import gzip
 import warnings
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from benchmarks.cases import Agreement, Case, Peer, within
+from benchmarks.cases import Agreement, Case, Peer, no_lower, within
+from benchmarks.torus_densities import SIZES, data_sets, gaussian_mixture
 from benchmarks.torus_proteins import cut_open
 from statnb.datasets import protease_file
 from statnb.torus import (
     VonMises,
     fit_circula,
+    fit_density,
     fit_mixture,
+    pair_angles,
     read_torsions,
     residue_angles,
 )
@@ -80,6 +83,68 @@ def mixture_case(name, data, size, note=""):
     )
 
 
+def density_case(name, size):
+    def data(scale):
+        train, test = data_sets()[name]
+        seen, unseen = cut_open(train, test[:500])
+        return {"x": train, "test": test[:500], "seen": seen, "unseen": unseen}
+
+    def ours(d):
+        model = fit_density(d["x"], unit="degrees").model
+        return model.logpdf(d["test"], unit="degrees").mean()
+
+    def by_bic(d):
+        fits, bic = [], []
+        for k in SIZES:
+            fits.append(gaussian_mixture(k, d["seen"]))
+            bic.append(fits[-1].bic(d["seen"]))
+            if len(bic) - np.argmin(bic) > 2:
+                break
+        return fits[np.argmin(bic)].score(d["unseen"])
+
+    peer = Peer(
+        "GaussianMixture by BIC",
+        "scikit-learn",
+        by_bic,
+        no_lower("held-out score", 0),
+        3,
+    )
+    note = "The search by BIC tries 1, 2, 3, 4, 6, 8, 12... components, and stops two past its best."
+    return Case(f"fit_density, {name}, {size}", data, ours, [peer], note=note)
+
+
+def backbone_pairs(scale):
+    table = pd.read_csv(PROTEINS, dtype={"pdb": str, "icode": str})
+    return {
+        "x": np.random.default_rng(0).permutation(pair_angles(table))[: 25_000 * scale]
+    }
+
+
+@cache
+def large_stack():
+    return fit_density(backbone_pairs(1)["x"][10_000:], unit="degrees").model
+
+
+def density_cases():
+    return [
+        density_case("LEU", "8,000 rows, d = 4"),
+        density_case("backbone pair", "15,000 rows, d = 4"),
+        density_case("ARG", "5,000 rows, d = 7"),
+        Case(
+            "fit_density, 25,000 backbone pairs",
+            backbone_pairs,
+            lambda d: fit_density(d["x"], unit="degrees").score,
+            growth_limit=15,
+        ),
+        Case(
+            "logpdf of a stack of over 3,000 components, 10,000 rows, d = 4",
+            lambda scale: {"x": backbone_pairs(scale)["x"][: 10_000 * scale]},
+            lambda d: large_stack().logpdf(d["x"], unit="degrees"),
+            note="The first call also fits the stack.",
+        ),
+    ]
+
+
 def our_torsions(data):
     return [read_torsions(path) for path in data["paths"]][-1][
         ["phi", "psi"]
@@ -115,6 +180,7 @@ REAL = (
 )
 
 CASES = [
+    *(density_cases() if PROTEINS.exists() else []),
     *(
         von_mises_case("cdf", k, uniform(-np.pi, np.pi, 500_000), "500,000", 20)
         for k in (2, 200)

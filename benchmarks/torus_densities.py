@@ -58,7 +58,7 @@ def data_sets():
     return dict(sorted(sets.items(), key=lambda item: item[1][0].shape[::-1]))
 
 
-def best_of(score, settings, patience=3):
+def best_of(score, settings, patience=5):
     """The highest score, going on until `patience` settings have failed to beat it."""
     scores = []
     for setting in settings:

@@ -70,7 +70,9 @@ def _parse(text: str) -> tuple[Any, Floats | None]:
     ):
         structure = gemmi.read_pdb_string(short)
     has_box = (
-        structure.cell.is_crystal() and len(set(re.findall("CRYST1.{48}", text))) < 2
+        structure.cell.is_crystal()
+        and structure.cell.volume > 1
+        and len(set(re.findall("CRYST1.{48}", text))) < 2
     )
     return structure, np.array(structure.cell.orth.mat.tolist()).T if has_box else None
 

@@ -16,6 +16,7 @@ from tests.torus.models import distribution, random_mixture
 rng = np.random.default_rng(0)
 ONE = distribution([1, -1, 0.5], [4, 10, 20], [0.9, 0.8, 0.7], [1, -1, 1])
 TWO = random_mixture([0.6, 0.4], 3, rng)
+PAIR = TWO.marginal([0, 1])
 
 
 @cache
@@ -179,7 +180,58 @@ JOINT = {"columns": ["x"], "on_new_data": densities}
 MIXED = JOINT | {"on_new_data": memberships}
 
 
+def gaussian_copula(x, correlation):
+    law = torus.GaussianCopula(ONE.marginals, correlation)
+    return law.logpdf(x, **DEGREES), law.sample(3, rng=0)
+
+
+def predictions(x):
+    # A row with no angles has no percentile.
+    shares = np.nan_to_num(PAIR.percentile(x, **DEGREES))
+    return shares, TWO.conditional_mode(x, 2, **DEGREES)
+
+
+def rose(x):
+    from matplotlib.figure import Figure
+
+    ax = Figure().add_subplot(projection="polar")
+    torus.plot_rose(ONE.marginals[0], x, ax=ax, **DEGREES)
+    return [bar.get_height() for bar in ax.patches]
+
+
 CALLS = [
+    estimate(
+        "fit_density",
+        torus.fit_density,
+        {"x": two, "weights": weights},
+        lambda fit: (fit.score, fit.score_se, fit.summary()),
+        **JOINT,
+    ).timed(big.clusters, 200, 30_000, call=torus.fit_density),
+    Call(
+        "GaussianCopula",
+        gaussian_copula,
+        {
+            "x": one,
+            "correlation": np.array([[1, 0.5, 0], [0.5, 1, -0.25], [0, -0.25, 1]]),
+        },
+        changes=[TURNS],
+    ).timed(big.clusters, 100, 500_000, call=big.COPULA.logpdf),
+    Call(
+        "Mixture",
+        predictions,
+        {"x": lambda: two()[:20, :2].copy()},
+        changes=[TURNS],
+        rtol=1e-4,  # The gradients come from differences.
+        label="percentile and conditional_mode",
+        missing_ok=["x"],
+    ).timed(big.clusters, 100, 10_000, call=big.predict),
+    Call(
+        "plot_rose",
+        rose,
+        {"x": lambda: first_angle() + 0.25},
+        changes=[shuffled("x")],
+        missing_ok=["x"],
+    ).timed(big.clusters, 100, 500_000, call=big.rose),
     estimate(
         "fit_circula",
         torus.fit_circula,

@@ -181,6 +181,23 @@ def test_size_and_power_of_the_independence_test():
     record("torus/calibration/independence", rows)
 
 
+def test_one_cluster_is_seldom_split():
+    rng, rows = np.random.default_rng(1), []
+    for d, n, runs in (
+        (1, 30, 200),
+        (1, 100, 200),
+        (1, 500, 100),
+        (2, 100, 100),
+        (3, 200, 50),
+    ):
+        samples = [rng.vonmises(1, rng.choice([1, 5, 30]), (n, d)) for _ in range(runs)]
+        split = [fit_mixture(x).n_components > 1 for x in samples]
+        setting = f"one von Mises cluster, {d} angle{'s' * (d > 1)}, {n} rows"
+        rows.append(rate("fit_mixture", setting, "share split", None, split))
+    assert all(row["rate"] < 0.1 for row in rows)
+    record("torus/calibration/splits", rows)
+
+
 def test_the_search_recovers_four_components():
     rng = np.random.default_rng(0)
     laws = [random_mixture([0.55, 0.3, 0.12, 0.03], 4, rng) for _ in range(30)]

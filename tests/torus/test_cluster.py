@@ -15,7 +15,7 @@ def experiment():
     models = [("any", "any"), ("LEU", ""), ("SER", ""), ("GLY", "SER"), ("TRP", "TRP")]
     results = run(protein_torsions(), models)
     assert results["gaussian_test"][:3].notna().all()
-    return results.drop(columns=["baseline_seconds", "circula_seconds"])
+    return results.drop(columns=results.filter(like="seconds").columns)
 
 
 def held_out_search():

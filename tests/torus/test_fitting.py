@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from statnb import StatnbWarning
+from statnb.datasets import protein_torsions
 from statnb.torus import (
     Circula,
     CirculaDistribution,
@@ -274,9 +275,8 @@ def test_mixture_errors_against_differences_of_the_public_density(binding, d):
 
     w, se = table.weight, fit.se
     point = flat(np.log(w / (1 - w)), table.mu, np.log(table.kappa), table.rho)
-    bread = np.linalg.solve(
-        slopes(lambda p: slopes(logpdf, p) @ weights, point), slopes(logpdf, point)
-    )
+    scores = slopes(logpdf, point)
+    bread = np.linalg.solve(scores * weights @ scores.T, scores)
     assert_allclose(
         flat(se.weight / (w * (1 - w)), se.mu, se.kappa / table.kappa, se.rho),
         np.sqrt(bread**2 @ weights + (bread @ weights) ** 2),
@@ -285,6 +285,15 @@ def test_mixture_errors_against_differences_of_the_public_density(binding, d):
     low, high = fit.confidence_interval()
     assert (low.weight < table.weight).all() and (table.kappa < high.kappa).all()
     assert fit.se.rho.isna().all() == (binding is None)
+
+
+def test_errors_of_overlapping_components_stay_small():
+    leucine = residue_angles(protein_torsions(), "LEU")
+    for seed in range(6):
+        fit = fit_mixture(leucine, 6, unit="degrees", rng=seed)
+        weight = fit.model.weights[0]
+        binomial = np.sqrt(weight * (1 - weight) / fit.n)
+        assert 0.9 < fit.se.weight.iloc[0] / binomial < 3
 
 
 def test_a_huge_mixture_has_a_summary_but_no_errors():

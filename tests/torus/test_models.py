@@ -272,7 +272,7 @@ def test_bad_files_are_named(tmp_path, mixture):
     mixture.save(path := tmp_path / "model.json")
     text = path.read_text()
     changes = [
-        {"version": 2},
+        {"version": 3},
         {"components": [{}]},
         {"weights": [1]},
         {"format": "other"},

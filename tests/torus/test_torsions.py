@@ -66,7 +66,7 @@ def test_synthetic_reference(read, name, line_end):
         (MMCIF if "cif" in name.lower() else PDB).replace("\n", line_end), name
     )
     expected = CASE["expected_degrees"]
-    assert list(table) == ["chain", "seq", "icode", "aa", "link", "alt", *ANGLES]
+    assert list(table) == ["chain", "seq", "icode", "aa", "link", "alt", *ANGLES, "row"]
     assert table[["seq", "icode", "aa"]].values.tolist() == [
         [e["seq"], e["icode"], e["aa"]] for e in expected
     ]
@@ -175,7 +175,8 @@ def test_models(read):
     every = read(lines, models="all")
     assert every["model"].tolist() == [1] * 10 + [2] * 10
     assert_frame_equal(
-        every[10:].drop(columns="model").reset_index(drop=True), read(lines)
+        every[10:].drop(columns=["model", "row"]).reset_index(drop=True),
+        read(lines).drop(columns="row"),
     )
 
 

@@ -15,6 +15,7 @@ PARTS = [
     for mu in (0.3, 1.1, -1.4)
 ]
 MIXTURE = torus.Mixture([0.5, 0.3, 0.2], PARTS)
+COPULA = torus.GaussianCopula(PARTS[0].marginals, 0.5 + 0.5 * np.eye(4))
 
 
 def clusters(n, count=4):
@@ -48,6 +49,18 @@ def one_angle(x):
 
 def use_mixture(x):
     MIXTURE.logpdf(x), MIXTURE.classify(x), MIXTURE.conditional({0: 1}).sample(len(x))
+
+
+def predict(x):
+    model = torus.Mixture(MIXTURE.weights, PARTS)  # With no draws kept from before.
+    model.percentile(x), model.conditional_mode(np.asarray(x)[:, :2], [2, 3])
+
+
+def rose(x):
+    import matplotlib.pyplot as plt
+
+    plt.switch_backend("agg")
+    plt.close(torus.plot_rose(MIXTURE, x, column=0).figure)
 
 
 def select(table):
