@@ -50,6 +50,13 @@ def _information(rows: Rows, mixture: Components, how: Settings) -> Floats:
         advance_bar()
     return np.asarray(half + half.transpose(1, 0, 3, 2))
 
+# %% ../../nbs/torus/07_uncertainty.ipynb #a13a273c
+def _centred(blocks: Floats) -> Floats:
+    sums = blocks[..., -1].sum(axis=1)
+    shift = np.tile(np.eye(sums.shape[1]), (len(sums), 1, 1))
+    shift[:, :-1, -1] = -sums[:, :-1] / sums[:, -1:]
+    return np.asarray(shift[:, None] @ blocks @ shift.mT)
+
 # %% ../../nbs/torus/07_uncertainty.ipynb #35ef7fbb
 def can_assess(mixture: Components) -> bool:
     return mixture.theta.size + len(mixture.q) <= 3000
@@ -70,16 +77,13 @@ def standard_errors(
     free = np.unique(index[np.c_[inside.reshape(size, -1), np.ones(size, bool)]])
     moves = (index.reshape(-1, 1) == free).astype(float)
     with progress_bar("standard errors", None, progress):
-        blocks = _information(rows, mixture, how)
-    gradient = blocks[..., -1].sum(axis=1)
-    gradient[:, -1] -= rows.weights.sum() * w
+        blocks = _centred(_information(rows, mixture, how))
     M = moves.T @ blocks.transpose(0, 2, 1, 3).reshape(len(moves), -1) @ moves
-    g = gradient.ravel() @ moves
     contrasts = moves.reshape(size, 3 * d + 1, -1)
     contrasts[:, -1] = w[:, None] * (contrasts[:, -1] - w @ contrasts[:, -1])
-    se = sandwich(
-        M, M + np.outer(g, g), contrasts.reshape(len(moves), -1), symmetric=True
-    ).reshape(size, -1)
+    se = sandwich(M, M, contrasts.reshape(len(moves), -1), symmetric=True).reshape(
+        size, -1
+    )
     se[w * rows.weights.sum() <= parameter_count(d, how.binding is not None)] = np.inf
     mu, log_kappa, rho = np.where(
         inside, se[:, :-1].reshape(inside.shape), np.nan

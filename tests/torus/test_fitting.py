@@ -245,7 +245,7 @@ def test_mixture_errors_against_differences_of_the_public_density(binding, d):
     parts = [distribution([m] * d, [5] * d, [0.7] * d, [1] * d) for m in (0, 1.2)]
     x, weights = Mixture([0.6, 0.4], parts).sample(500, rng=0), 1 + np.arange(500) % 2
     x[::9, 0] = np.nan
-    fit = fit_mixture(x, 2, binding=binding, weights=weights)
+    fit = fit_mixture(x, 2, binding=binding, weights=weights, tolerance=1e-9)
     table, count = fit.summary(), {3: 3, 2: 1}[d] * bool(binding)
 
     def flat(weight, mu, kappa, rho):
@@ -276,10 +276,10 @@ def test_mixture_errors_against_differences_of_the_public_density(binding, d):
     w, se = table.weight, fit.se
     point = flat(np.log(w / (1 - w)), table.mu, np.log(table.kappa), table.rho)
     scores = slopes(logpdf, point)
-    bread = np.linalg.solve(scores * weights @ scores.T, scores)
+    information = np.cov(scores, fweights=weights, ddof=0) * weights.sum()
     assert_allclose(
         flat(se.weight / (w * (1 - w)), se.mu, se.kappa / table.kappa, se.rho),
-        np.sqrt(bread**2 @ weights + (bread @ weights) ** 2),
+        np.sqrt(np.diag(np.linalg.inv(information))),
         rtol=0.003,
     )
     low, high = fit.confidence_interval()
