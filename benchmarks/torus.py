@@ -109,7 +109,7 @@ def density_case(name, size):
         no_lower("held-out score", 0),
         3,
     )
-    note = "The search by BIC tries 1, 2, 3, 4, 6, 8, 12... components, and stops two past its best."
+    note = "The search tries 1, 2, 3, 4, 6, 8, 12... components, and stops two past its best."
     return Case(f"fit_density, {name}, {size}", data, ours, [peer], note=note)
 
 

@@ -334,9 +334,9 @@ def _blocks(
 # %% ../../nbs/torus/internals/copula_kernels.ipynb #cf5be0c9
 def log_densities(terms: Terms, points: Points) -> Floats:
     """The mixture's log density at each row."""
-    found = np.full(len(points.x), -np.inf)
+    (size, d), found = terms.mu.shape, np.full(len(points.x), -np.inf)
     for _ in _blocks(
-        terms, points, found, 14.0, Pairs.room(*terms.mu.shape, len(found), False)
+        terms, points, found, 14.0, Pairs.room(size, d, len(found), False)
     ):
         pass
     return found
@@ -414,7 +414,7 @@ def draw(
 ) -> Floats:
     """A draw (d, n) from each component in `which`, given the angles that are not NaN."""
     used, which = np.unique(which, return_inverse=True)
-    mu, level, R = (part[used] for part in copulas[:3])
+    mu, level, R = copulas.mu[used], copulas.level[used], copulas.correlation[used]
     known, free = ~np.isnan(given), np.isnan(given)
     scores = normal_score(
         wrap(given - mu)[:, known], copulas.table.kappa[level[:, known]]

@@ -41,7 +41,7 @@ class DensityFit(Result):
         How many it has.
     score, score_se : float
         The cross-validated mean log density of a row, in nats per radian, and its standard
-        error. It leaves out the gain from averaging the folds, so new rows tend to score higher.
+        error. It leaves out the gain from averaging the folds.
     n : float
         The number of rows with any angle, or the sum of their weights.
     """
@@ -89,7 +89,9 @@ def _joined(found: Stack, layout: Layout) -> Mixture:
         (w, *fit) for w, fits in zip(found.weights, found.fits) if w for fit in fits
     ]
     weights = np.concatenate([w * own for w, own, _ in kept])
-    mu, level, R = (np.concatenate([fit[2][k] for fit in kept]) for k in range(3))
+    mu = np.concatenate([fit.mu for *_, fit in kept])
+    level = np.concatenate([fit.level for *_, fit in kept])
+    R = np.concatenate([fit.correlation for *_, fit in kept])
     copulas = Copulas(mu, level, (R + R.mT) / 2, kept[0][2].table)
     at_cap = weights @ (copulas.kappa == KAPPA_CAP) / weights.sum()
     if names := [name for name, share in zip(layout.names, at_cap) if share > 0.5]:

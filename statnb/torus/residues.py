@@ -79,7 +79,8 @@ def _bonded_rows(table: pd.DataFrame) -> tuple[Ints, Ints]:
         number = pd.Index(table["row"].to_numpy(float))
     elif not is_numbered:
         raise ValueError(
-            "table must keep its column `row`, or its row numbers as its index, to find bonded pairs."
+            "table must keep its column `row`, or its row numbers as its index, "
+            "to find bonded pairs."
         )
     if number.is_unique:
         before = number.get_indexer(pd.Index(number.to_numpy() - 1))

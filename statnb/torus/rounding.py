@@ -50,7 +50,8 @@ def _ranks(angle: Floats) -> Ints:
 
 
 def _keys(ranks: Ints) -> Ints:
-    return pd.util.hash_pandas_object(pd.DataFrame(ranks.T), index=False).to_numpy()
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(ranks.T), index=False)
+    return np.asarray(hashes).view(np.int64)
 
 
 def _has_neighbour(ranks: Ints, steps: list[float]) -> Bools:
@@ -68,7 +69,7 @@ def distinct_rows(sample: Sample, max_kappa: float) -> tuple[Floats, Floats]:
     """Angles (d, n) without ties, in canonical order, and weights whose mean is 1."""
     ranks = np.array([_ranks(angle) for angle in sample.angles])
     _, first, group = np.unique(_keys(ranks), return_index=True, return_inverse=True)
-    weights = np.bincount(group, sample.weights)
+    weights = np.bincount(group, sample.weights).astype(float)
     order = canonical_order(sample.angles[:, first], weights)
     angles, weights = sample.angles[:, first[order]], weights[order]
     if any(steps := [step_of(angle, max_kappa) for angle in angles]):

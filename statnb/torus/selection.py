@@ -359,10 +359,10 @@ class MixtureFit(Result):
 
     @property
     def se(self) -> pd.DataFrame:
-        """Standard errors from the empirical information, given these components; computed when first read.
+        """Standard errors from the empirical information, computed when first read.
 
-        NaN on a limit, and infinite if the data cannot determine the parameter. A mixture
-        of over 3,000 parameters is refused.
+        They assume the model and its size. NaN on a limit, and infinite if the data cannot
+        determine the parameter. A mixture of over 3,000 parameters is refused.
         """
         return self._frame(self._se)
 
@@ -376,7 +376,9 @@ class MixtureFit(Result):
 
         Their standard errors follow, unless the mixture is too large for `se`.
         """
-        signs = np.concatenate([part.circula.q for part in self.model.components])
+        signs = (
+            (self._components.q * self._components.q[:, :1]).astype(np.int64).ravel()
+        )
         table = self._frame(self._components.natural()).assign(q=signs)
         if can_assess(self._components):
             table[self.se.columns + "_se"] = self.se.to_numpy()

@@ -78,6 +78,7 @@ def standard_errors(
     moves = (index.reshape(-1, 1) == free).astype(float)
     with progress_bar("standard errors", None, progress):
         blocks = _centred(_information(rows, mixture, how))
+    blocks[range(size), range(size), -1, -1] += 1
     M = moves.T @ blocks.transpose(0, 2, 1, 3).reshape(len(moves), -1) @ moves
     contrasts = moves.reshape(size, 3 * d + 1, -1)
     contrasts[:, -1] = w[:, None] * (contrasts[:, -1] - w @ contrasts[:, -1])

@@ -277,6 +277,7 @@ def test_mixture_errors_against_differences_of_the_public_density(binding, d):
     point = flat(np.log(w / (1 - w)), table.mu, np.log(table.kappa), table.rho)
     scores = slopes(logpdf, point)
     information = np.cov(scores, fweights=weights, ddof=0) * weights.sum()
+    information[0, 0] += fit.model.weights @ fit.model.weights  # The prior's share.
     assert_allclose(
         flat(se.weight / (w * (1 - w)), se.mu, se.kappa / table.kappa, se.rho),
         np.sqrt(np.diag(np.linalg.inv(information))),
@@ -294,6 +295,11 @@ def test_errors_of_overlapping_components_stay_small():
         weight = fit.model.weights[0]
         binomial = np.sqrt(weight * (1 - weight) / fit.n)
         assert 0.9 < fit.se.weight.iloc[0] / binomial < 3
+
+
+def test_twin_components_have_errors_that_a_weight_can_have():
+    fit = fit_mixture(residue_angles(protein_torsions()), 20, unit="degrees", rng=1)
+    assert fit.se.weight[fit.summary().weight > 0.01].max() < 0.15
 
 
 def test_a_huge_mixture_has_a_summary_but_no_errors():

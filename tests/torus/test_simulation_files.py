@@ -49,7 +49,8 @@ def strand(names, move=lambda x: x, chain="A", occupancy=lambda atom: 1):
             where = "".join(f"{v:8.3f}" for v in move(xyz))
             label = aa.ljust(5 - len(chain)) + chain
             lines.append(
-                f"ATOM  {len(lines):5}  {atom:3} {label}{number:4}    {where}{occupancy(atom):6.2f}  0.00"
+                f"ATOM  {len(lines):5}  {atom:3} {label}{number:4}    {where}"
+                f"{occupancy(atom):6.2f}  0.00"
             )
         after = place(N, CA, C, 1.33, 116, 135)
         N, CA = after, place(CA, C, after, 1.458, 122, 180)
