@@ -224,7 +224,7 @@ CALLS = [
         rtol=1e-4,  # The gradients come from differences.
         label="percentile and conditional_mode",
         missing_ok=["x"],
-    ).timed(big.clusters, 100, 10_000, call=big.predict),
+    ).timed(big.clusters, 100, 10_000, label="percentile and modes", call=big.predict),
     Call(
         "plot_rose",
         rose,
