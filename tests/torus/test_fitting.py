@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from statnb import StatnbWarning
+from statnb.datasets import protein_torsions
 from statnb.torus import (
     Circula,
     CirculaDistribution,
@@ -244,7 +245,7 @@ def test_mixture_errors_against_differences_of_the_public_density(binding, d):
     parts = [distribution([m] * d, [5] * d, [0.7] * d, [1] * d) for m in (0, 1.2)]
     x, weights = Mixture([0.6, 0.4], parts).sample(500, rng=0), 1 + np.arange(500) % 2
     x[::9, 0] = np.nan
-    fit = fit_mixture(x, 2, binding=binding, weights=weights)
+    fit = fit_mixture(x, 2, binding=binding, weights=weights, tolerance=1e-9)
     table, count = fit.summary(), {3: 3, 2: 1}[d] * bool(binding)
 
     def flat(weight, mu, kappa, rho):
@@ -274,17 +275,31 @@ def test_mixture_errors_against_differences_of_the_public_density(binding, d):
 
     w, se = table.weight, fit.se
     point = flat(np.log(w / (1 - w)), table.mu, np.log(table.kappa), table.rho)
-    bread = np.linalg.solve(
-        slopes(lambda p: slopes(logpdf, p) @ weights, point), slopes(logpdf, point)
-    )
+    scores = slopes(logpdf, point)
+    information = np.cov(scores, fweights=weights, ddof=0) * weights.sum()
+    information[0, 0] += fit.model.weights @ fit.model.weights  # The prior's share.
     assert_allclose(
         flat(se.weight / (w * (1 - w)), se.mu, se.kappa / table.kappa, se.rho),
-        np.sqrt(bread**2 @ weights + (bread @ weights) ** 2),
+        np.sqrt(np.diag(np.linalg.inv(information))),
         rtol=0.003,
     )
     low, high = fit.confidence_interval()
     assert (low.weight < table.weight).all() and (table.kappa < high.kappa).all()
     assert fit.se.rho.isna().all() == (binding is None)
+
+
+def test_errors_of_overlapping_components_stay_small():
+    leucine = residue_angles(protein_torsions(), "LEU")
+    for seed in range(6):
+        fit = fit_mixture(leucine, 6, unit="degrees", rng=seed)
+        weight = fit.model.weights[0]
+        binomial = np.sqrt(weight * (1 - weight) / fit.n)
+        assert 0.9 < fit.se.weight.iloc[0] / binomial < 3
+
+
+def test_twin_components_have_errors_that_a_weight_can_have():
+    fit = fit_mixture(residue_angles(protein_torsions()), 20, unit="degrees", rng=1)
+    assert fit.se.weight[fit.summary().weight > 0.01].max() < 0.15
 
 
 def test_a_huge_mixture_has_a_summary_but_no_errors():
