@@ -52,7 +52,7 @@ class Bandit:
         The (groups, species) table or records so far. It may be all zeros.
     policy : str
         A model as in `fit`, "good_turing" or "uniform".
-    prior : {"default", "short_tails", "paper"}
+    prior : {"default", "finite_root", "short_tails", "paper"}
     sweeps : int
         The sweeps behind each suggestion.
     rng : int or Generator, optional
@@ -317,7 +317,7 @@ def replay(
         for each label. A group whose stream has run out is no longer chosen.
     policy : str
         A model as in `fit`, "good_turing", "uniform", or "oracle", which needs `population`.
-    prior : {"default", "short_tails", "paper"}
+    prior : {"default", "finite_root", "short_tails", "paper"}
     initial, steps : int
         The draws from every group at the start, and the number of choices after that.
     population : array-like, optional

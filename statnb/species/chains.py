@@ -18,7 +18,7 @@ from ..core.parallel import parallel_map
 from ..core.progress import advance_bar, progress_bar
 from .additive import AdditiveChain
 from .hierarchical import HierarchicalChain
-from .priors import DISCOVERY, SIGMA, THETA, WEIGHT, choose_prior
+from .priors import DISCOVERY, SIGMA, THETA, WEIGHT, Burst, choose_prior
 from .urn import holding_interrupts
 
 # %% ../../nbs/species/internals/chains.ipynb #28c08469
@@ -47,7 +47,8 @@ def watched(trace: Floats, model: str) -> Floats:
     """Discovery probabilities and then parameters, each as (chains, records)."""
     by_urn = trace.transpose(3, 2, 0, 1)
     urns = slice(-1 if model in ("dp", "py") else None)
-    discounts = [by_urn[SIGMA, urns]] * model.endswith("py")
+    sigma = by_urn[SIGMA, urns]  # Its negative values have a long tail.
+    discounts = [sigma.clip(0) - np.log1p(-sigma.clip(max=0))] * model.endswith("py")
     weights = [by_urn[WEIGHT, :-1]] * model.startswith("+")
     return np.concatenate(
         [by_urn[DISCOVERY, :-1], np.log(by_urn[THETA, urns]), *discounts, *weights]
@@ -75,7 +76,7 @@ def advance(
     while done < records * thin:
         burst = min(math.ceil(1e8 / chain.cost()), records * thin - done)
         with holding_interrupts():
-            chain.sweep(done, done + burst, thin, tuning, trace, latent)
+            chain.sweep(Burst(done, done + burst, thin, tuning, trace, latent))
         done += burst
     return trace, latent
 

@@ -379,9 +379,10 @@ def fit(
         "auto" is the stable-beta process for one group or `Incidence`, and "hpy" for
         several. The last six are hierarchical, additive or independent Pitman-Yor or
         Dirichlet processes; named, they also predict for groups with no data.
-    prior : {"default", "short_tails", "paper"}
-        Our broad prior; the same with Beta(1, 2) discounts, for communities that will run
-        out of species; or that of Franzolini, Lijoi, Prünster and Rebaudo.
+    prior : {"default", "finite_root", "short_tails", "paper"}
+        Our broad prior; the same with a root that may run out of species, which "auto"
+        uses for several groups; the same with Beta(1, 2) discounts; or that
+        of Franzolini, Lijoi, Prünster and Rebaudo.
         The stable-beta process has only its default.
     chains, effective_size, max_sweeps : int
         The chains run until R-hat is below 1.01 and the effective size is reached. After
@@ -416,6 +417,7 @@ def fit(
 
     spare, *generators = streams(rng, 1 + chains)
     is_auto, model = model == "auto", "hpy" if model == "auto" else model
+    prior = "finite_root" if is_auto and prior == "default" else prior
     starts = [
         start_chain(table.counts, model, prior, generator) for generator in generators
     ]

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MODELS', 'PRIORS', 'THETA', 'SIGMA', 'DRAWS', 'KINDS', 'WEIGHT', 'DISCOVERY', 'UrnPrior', 'log_prior', 'Prior',
-           'choose_prior', 'starting_urns', 'chance_of_new', 'update_urn']
+           'choose_prior', 'starting_urns', 'chance_of_new', 'Burst', 'update_urn']
 
 # %% ../../nbs/species/internals/priors.ipynb #520aa603
 import math
@@ -23,6 +23,7 @@ class UrnPrior(NamedTuple):
     a: float = 0.0  # The discount is Beta(a, b), or fixed at zero if a is zero.
     b: float = 0.0
     precision: float = 0.0
+    may_be_finite: bool = False  # If so, log(1 - sigma) is Student's t on 4 df instead.
 
 
 @compiled
@@ -30,7 +31,10 @@ def log_prior(prior: UrnPrior, log_theta: float, sigma: float) -> float:
     """The density of (log theta, sigma), up to a constant."""
     value = prior.shape * log_theta - prior.rate * math.exp(log_theta)
     value -= prior.precision * (log_theta - 2) ** 2 / 2
-    if prior.a:
+    if prior.may_be_finite:
+        log_a = math.log1p(-sigma)
+        value -= 2.5 * math.log1p(log_a * log_a / 4) + log_a
+    elif prior.a:
         value += (prior.a - 1) * math.log(sigma) + (prior.b - 1) * math.log1p(-sigma)
     return value
 
@@ -51,7 +55,7 @@ _PAPER = {
     "py": Prior(UrnPrior(), UrnPrior(0.2, 1.0, 1.0, 3.0)),
     "dp": Prior(UrnPrior(), UrnPrior(0.75, 1.0)),
 }
-MODELS, PRIORS = tuple(_PAPER), ("default", "short_tails", "paper")
+MODELS, PRIORS = tuple(_PAPER), ("default", "finite_root", "short_tails", "paper")
 
 
 def choose_prior(model: str, prior: str) -> Prior:
@@ -61,9 +65,12 @@ def choose_prior(model: str, prior: str) -> Prior:
     broad = UrnPrior(
         a=a, b=2 * a if prior == "short_tails" else a, precision=1 / 2.5**2
     )
-    return Prior(broad, broad, (0.1, 0.1, 0.8))
+    if prior == "finite_root" and model != "hpy":
+        raise ValueError(f"prior='finite_root' is for 'hpy', not {model!r}.")
+    root = broad._replace(may_be_finite=prior == "finite_root")
+    return Prior(root, broad, (0.1, 0.1, 0.8))
 
-# %% ../../nbs/species/internals/priors.ipynb #6d70bd72
+# %% ../../nbs/species/internals/priors.ipynb #0875591b
 THETA, SIGMA, DRAWS, KINDS, WEIGHT, DISCOVERY = range(6)
 
 
@@ -77,7 +84,17 @@ def starting_urns(groups: int, prior: Prior, rng: np.random.Generator) -> Floats
 
 @compiled
 def chance_of_new(urn: Floats) -> float:
-    return float((urn[THETA] + urn[SIGMA] * urn[KINDS]) / (urn[THETA] + urn[DRAWS]))
+    weight = max(urn[THETA] + urn[SIGMA] * urn[KINDS], 0.0)
+    return float(weight / (urn[THETA] + urn[DRAWS]))
+
+# %% ../../nbs/species/internals/priors.ipynb #e58ca588
+class Burst(NamedTuple):
+    start: int
+    stop: int
+    thin: int
+    tuning: bool
+    trace: Floats  # (records, urns, 6)
+    latent: Floats  # (records, the chain's latent_size)
 
 # %% ../../nbs/species/internals/priors.ipynb #db9fc599
 @compiled
@@ -105,7 +122,7 @@ def _slide(
     for i in range(len(times)):
         end += species[i] * (times[i] == 1) / max(urn[KINDS], 1.0)
     trial = sigma + (rng.random() - 0.5) * math.exp(-3 * rng.random())
-    if sigma < end and 0 < trial < end:
+    if 0 < sigma < end and 0 < trial < end:
         moved = theta * (end - trial) / (end - sigma)
         gain = _log_posterior(
             moved, trial, urn, prior, times, species
@@ -113,21 +130,46 @@ def _slide(
         if math.log(1 - rng.random()) < gain:
             urn[THETA], urn[SIGMA] = moved, trial
 
-# %% ../../nbs/species/internals/priors.ipynb #d7a032bd
+# %% ../../nbs/species/internals/priors.ipynb #5361918d
 @compiled
 def _log_density(
-    x: float, which: int, urn: Floats, prior: UrnPrior, times: Floats, species: Floats
+    point: Floats,
+    which: int,
+    urn: Floats,
+    prior: UrnPrior,
+    times: Floats,
+    species: Floats,
 ) -> float:
-    """Set one parameter from x, and return the density of x."""
-    if which == THETA:
-        urn[THETA], value = math.exp(x), 0.0
-    else:
-        sigma = urn[SIGMA] = 1 / (1 + math.exp(-x))
-        value = math.log(sigma * (1 - sigma)) + log_blocks(sigma, times, species)
-    value += log_prior(prior, math.log(urn[THETA]), urn[SIGMA])
-    return value + log_v(urn[THETA], urn[SIGMA], urn[DRAWS], urn[KINDS])
+    """Set the parameters from the point, and return its density along one coordinate."""
+    value = 0.0
+    if which == SIGMA and prior.may_be_finite:
+        urn[SIGMA], value = -math.expm1(point[SIGMA]), point[SIGMA]
+    elif which == SIGMA:
+        urn[SIGMA] = 1 / (1 + math.exp(-point[SIGMA]))
+        value = math.log(urn[SIGMA] * (1 - urn[SIGMA]))
+    theta, sigma = math.exp(point[THETA]), urn[SIGMA]
+    if sigma < 0:
+        theta = -sigma * (max(urn[KINDS] - 1, 0.0) + np.ceil(theta / -sigma))
+        value += point[THETA] - math.log(theta)
+    if which == SIGMA:
+        value += log_blocks(sigma, times, species)
+    urn[THETA] = theta
+    value += log_prior(prior, math.log(theta), sigma)
+    return value + log_v(theta, sigma, urn[DRAWS], urn[KINDS])
 
 
+@compiled
+def _point_of(urn: Floats, prior: UrnPrior, rng: np.random.Generator) -> Floats:
+    point, theta, sigma = np.empty(2), urn[THETA], urn[SIGMA]
+    if sigma < 0:
+        spare = np.rint(theta / -sigma) - max(urn[KINDS] - 1, 0.0)
+        theta = -sigma * (max(spare, 1.0) - rng.random())
+    point[THETA], point[SIGMA] = math.log(theta), math.log1p(-sigma)
+    if prior.a and not prior.may_be_finite:
+        point[SIGMA] = math.log(sigma / (1 - sigma))
+    return point
+
+# %% ../../nbs/species/internals/priors.ipynb #6bc0c0f9
 @compiled
 def update_urn(
     urn: Floats,
@@ -144,17 +186,19 @@ def update_urn(
         + 12 / math.sqrt(1 + urn[KINDS])
         + (4 / prior.shape if 0 < prior.shape < 1 else 0)
     )
+    point = _point_of(urn, prior, rng)
     for which in range(2 if with_discount and prior.a else 1):
-        now = math.log(urn[THETA] if which == THETA else urn[SIGMA] / (1 - urn[SIGMA]))
-        level = _log_density(now, which, urn, prior, times, species) + math.log(
-            1 - rng.random()
+        now, level = (
+            point[which],
+            _log_density(point, which, urn, prior, times, species),
         )
+        level += math.log(1 - rng.random())
         low = now - width * rng.random()
         high = low + width
         while True:
-            x = low + (high - low) * rng.random()
+            x = point[which] = low + (high - low) * rng.random()
             if (
-                _log_density(x, which, urn, prior, times, species) >= level
+                _log_density(point, which, urn, prior, times, species) >= level
                 or high - low < 1e-12
             ):
                 break

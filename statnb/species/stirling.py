@@ -69,17 +69,18 @@ def sum_tables(
     sigma: float,
     u: float,
     running: Floats,
+    rise: float = 0.0,
 ) -> tuple[float, float, int]:
     """f over the weight of one table, as a factor and a logarithm; and the u-quantile of t.
 
     The count's ratios begin at `start`. For a large count they are its stand-in's,
-    and so are the one table and t.
+    and so are the one table and t. Each further table adds `rise` to x.
     """
     x, log_factor = _stand_in(n, x, sigma) if n > LARGEST else (x, 0.0)
     term, total, t, running[0] = 1.0, 1.0, 0, 1.0
     while term > 1e-12 * total:
         term *= x * ratios[np.uint64(start + t)]
-        total, t = total + term, t + 1
+        total, t, x = total + term, t + 1, x + rise
         running[t] = total
         if total > 1e100:
             for s in range(t + 1):

@@ -37,8 +37,12 @@ def log_rising(a: float, n: float) -> float:
 def log_v(theta: float, sigma: float, n: float, k: float) -> float:
     if k == 0:
         return 0.0
-    if sigma * k <= 1e-17 * theta:
+    if abs(sigma) * k <= 1e-17 * theta:
         openings = (k - 1) * math.log(theta)
+    elif sigma < 0:  # A finite urn, with theta / -sigma species.
+        openings = (k - 1) * math.log(-sigma) + log_rising(
+            theta / -sigma - k + 1, k - 1
+        )
     else:
         openings = (k - 1) * math.log(sigma) + log_rising(
             (theta + sigma) / sigma, k - 1

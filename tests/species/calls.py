@@ -110,7 +110,45 @@ RECORDS = numbers(
 )
 quick = partial(species.fit, model="hdp", rng=0)
 
+
+def profile(found):
+    return found.estimate, found.se, found.interval().low
+
+
+def by_unit(table):
+    plots = species.Incidence(table)
+    return (
+        species.diversity(plots, size=5).estimate,
+        species.chao(plots),
+        species.fit(plots).discovery,
+    )
+
+
 CALLS = [
+    Call(
+        "diversity",
+        partial(species.diversity, coverage=0.8),
+        {"counts": TABLE},
+        profile,
+        BY_GROUP,
+    ).timed(big.sites, 200, 10**7, big.UNIT, call=species.diversity),
+    Call(
+        "Incidence",
+        by_unit,
+        {"table": TABLE},
+        changes=[shuffled("table"), shuffled("table", axis=1)],
+    ).timed(big.plots, 20, 10_000, "plots", "then diversity and fit", call=big.by_unit),
+    Call(
+        "fit", species.fit, {"counts": ROW}, changes=ANY_ORDER, label="one group"
+    ).timed(
+        big.words, 200, 10**7, big.UNIT, "one group, then predict", call=big.forecast
+    ),
+    Call(
+        "fit",
+        lambda counts: species.fit(counts).predict(20, draws=50, rng=0),
+        {"counts": ROW},
+        label="forecast",
+    ),
     *(posterior(model) for model in MODELS if model not in ("hdp", "+py")),
     posterior("hdp").timed(
         big.sites, 200, 10**6, big.UNIT, "hdp", call=partial(species.fit, model="hdp")

@@ -17,7 +17,10 @@ def communities():
 
 def surveys():
     """Each survey's counts, as (units, species)."""
-    records, tables = pd.read_csv(outside_data("data/species/league_surveys.csv.gz")), {}
+    records, tables = (
+        pd.read_csv(outside_data("data/species/league_surveys.csv.gz")),
+        {},
+    )
     for name, part in records.groupby("survey"):
         tables[name] = np.zeros((part.units.iloc[0], part.species.max() + 1))
         tables[name][part.unit, part.species] = part["count"]

@@ -8,7 +8,8 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
+from scipy import sparse, stats
+from scipy.special import gammaln
 
 from statnb import StatnbWarning, species
 from statnb.species import (
@@ -112,7 +113,7 @@ def test_one_more_draw_is_the_discovery_probability(model):
     assert not nothing.summary().to_numpy().any()
 
 
-@pytest.mark.parametrize("model", ["hpy", "hdp", "+py", "+dp"])
+@pytest.mark.parametrize("model", ["hpy", "hdp", "+py", "+dp", "finite_root"])
 @pytest.mark.parametrize(
     "counts",
     [
@@ -131,7 +132,8 @@ def test_one_more_draw_is_the_discovery_probability(model):
     ],
 )
 def test_odd_tables(model, counts):
-    post = fit(counts, model=model, rng=0)
+    options = {"model": "hpy", "prior": model} if "root" in model else {"model": model}
+    post = fit(counts, rng=0, **options)
     low, high = post.interval()
     assert (
         post.converged
@@ -199,7 +201,7 @@ def test_a_bandit_keeps_up_with_a_fresh_fit(model):
             assert bandit.suggest() in TABLE.index
     assert found == 8
     pd.testing.assert_frame_equal(
-        bandit.counts[TABLE.columns], TABLE, check_column_type=False
+        bandit.counts[TABLE.columns], TABLE, check_column_type=False, check_names=False
     )
     assert_allclose(
         bandit.discovery, fit(TABLE, model=model, rng=0).discovery, atol=0.02
@@ -271,10 +273,44 @@ def test_the_same_table_gives_the_same_answer():
 
 def test_identical_groups_of_millions_are_copies_of_the_root():
     counts = np.outer([1, 1], [10**7, 10**6, 10**5, 10**4, 1000, 100, 1])
-    post = fit(counts, effective_size=100, chains=2)
+    post = fit(counts, model="hpy", effective_size=100, chains=2)
     assert post.converged
     assert_allclose(
         post.discovery, fit(counts.sum(axis=0), model="py").discovery[0], rtol=0.3
+    )
+
+
+def test_a_finite_root_against_a_grid():
+    """Groups of singletons have one table each, so the root sees the pooled counts."""
+    pooled = np.array([6, 5, 4, 4, 3, 3, 2, 2, 1])
+    n, k, mass, new, finite = pooled.sum(), len(pooled), 0.0, 0.0, 0.0
+    for log_a in np.arange(-5.975, 8, 0.05):
+        sigma = -np.expm1(log_a)
+        theta = (
+            np.exp(np.arange(-10, 12, 0.1))
+            if sigma > 0
+            else -sigma * np.arange(k, 3000)
+        )
+        widths = 0.1 if sigma > 0 else -sigma / theta
+        log_eppf = np.log(theta[:, None] + sigma * np.arange(1, k)).sum(axis=1)
+        log_eppf += gammaln(theta + 1) - gammaln(theta + n)
+        log_eppf += np.sum(gammaln(pooled - sigma) - gammaln(1 - sigma))
+        weights = (
+            widths
+            * np.exp(log_eppf - (np.log(theta) - 2) ** 2 / 12.5)
+            * stats.t.pdf(log_a, 4)
+        )
+        mass, finite = mass + weights.sum(), finite + weights.sum() * (sigma < 0)
+        new += weights @ ((theta + k * sigma) / (theta + n))
+    counts = (
+        np.arange(7)[:, None] < pooled
+    )  # The last group is empty: it asks the root.
+    post = fit(counts, model="hpy", prior="finite_root", effective_size=4000)
+    assert abs(post.discovery[-1] - new / mass) < 4 * post.mc_error[-1]
+    assert_allclose(
+        np.mean(post.parameter_draws()["discount", "root"] < 0),
+        finite / mass,
+        atol=0.02,
     )
 
 
@@ -293,7 +329,7 @@ def test_large_counts_against_a_grid():
         group, root = group + seated.sum(axis=0), root + one_species.sum(axis=0)
         opens += (seated * (theta + s * t) / (theta + n)).sum(axis=0)
         answers += (one_species * (theta + s) / (theta + t)).sum(axis=0)
-    post = fit([[n], [0]], effective_size=4000, max_sweeps=300_000)
+    post = fit([[n], [0]], model="hpy", effective_size=4000, max_sweeps=300_000)
     assert (
         abs(post.discovery[0] - opens @ answers / (group @ root)) < 4 * post.mc_error[0]
     )

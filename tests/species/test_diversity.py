@@ -44,7 +44,11 @@ def test_hill_numbers_match_inext(case):
 
 def test_sites_and_units_match_vegan():
     plots = league.surveys()["bci"]
-    found = [rarefaction(plots, 200)[0], 225 + chao(Incidence(plots)), rarefaction(Incidence(plots), 25)]
+    found = [
+        rarefaction(plots, 200)[0],
+        225 + chao(Incidence(plots)),
+        rarefaction(Incidence(plots), 25),
+    ]
     assert_allclose(found, list(CASES["vegan_2_7_5"].values()), rtol=1e-7)
 
 
@@ -83,7 +87,9 @@ def test_the_correction_for_coverage_against_solving_each_case():
     without = {str(i): Incidence(np.delete(table, i, 0)) for i in range(80)}
     logs = np.log(diversity(without, coverage=0.6).estimate)
     found = diversity(Incidence(table), coverage=0.6)
-    assert_allclose(found.se[0], found.estimate[0] * np.sqrt(79 * logs.var(axis=0)), rtol=0.03)
+    assert_allclose(
+        found.se[0], found.estimate[0] * np.sqrt(79 * logs.var(axis=0)), rtol=0.03
+    )
 
 
 def test_a_site_table_is_its_rows():
@@ -98,14 +104,23 @@ def test_a_site_table_is_its_rows():
 
 @pytest.mark.parametrize(
     "form",
-    [TABLE > 0, TABLE / 7, sparse.csr_array(TABLE), [(j, f"s{d}") for j, d in np.argwhere(TABLE)]],
+    [
+        TABLE > 0,
+        TABLE / 7,
+        sparse.csr_array(TABLE),
+        [(j, f"s{d}") for j, d in np.argwhere(TABLE)],
+    ],
 )
 def test_every_form_of_incidence(form):
-    assert_allclose(diversity(Incidence(form)).interval(), diversity(Incidence(TABLE)).interval())
+    assert_allclose(
+        diversity(Incidence(form)).interval(), diversity(Incidence(TABLE)).interval()
+    )
 
 
 @pytest.mark.filterwarnings("ignore:No species was seen exactly once")
-@pytest.mark.parametrize("where", [{}, {"size": 1}, {"size": 30}, {"coverage": 0.01}, {"coverage": 0.99}])
+@pytest.mark.parametrize(
+    "where", [{}, {"size": 1}, {"size": 30}, {"coverage": 0.01}, {"coverage": 0.99}]
+)
 @pytest.mark.parametrize(
     "data",
     [
@@ -123,7 +138,9 @@ def test_every_form_of_incidence(form):
 def test_odd_samples_have_ordered_limits(data, where):
     found = diversity(data, **where)
     low, high = found.interval()
-    assert ((low <= found.estimate * (1 + 1e-12)) & (found.estimate <= high * (1 + 1e-12))).all()
+    assert (
+        (low <= found.estimate * (1 + 1e-12)) & (found.estimate <= high * (1 + 1e-12))
+    ).all()
     assert not np.isnan(found.se).any()
     if not where:
         assert found.plot(by="coverage").has_data()
@@ -138,23 +155,34 @@ def test_total_richness_is_said_to_have_no_upper_limit():
 
 
 def test_the_default_model_follows_the_data():
-    for data in (ROW, [ROW], Frequencies([1, 2], [10**12, 10**11]), Incidence(TABLE), [1] * 9):
+    for data in (
+        ROW,
+        [ROW],
+        Frequencies([1, 2], [10**12, 10**11]),
+        Incidence(TABLE),
+        [1] * 9,
+    ):
         post = fit(data)
         assert post.model == "stable_beta" and not post.predict(0).new.any()
         new = post.predict(1, draws=8000, rng=0).new
         assert abs(new.mean() - post.discovery[0]) < 4 * new.std() / np.sqrt(2000)
-    assert_array_equal(fit(TABLE).discovery, fit(TABLE, model="hpy").discovery)
+    assert_array_equal(
+        fit(TABLE).discovery, fit(TABLE, model="hpy", prior="finite_root").discovery
+    )
 
 
 def test_the_default_fits_each_pair_alone():
     ranges = np.kron([[1, 0], [1, 1], [0, 1]], [3, 2, 1, 1] * 10)
+    ranges = np.c_[ranges, np.eye(3).repeat(5, axis=1)]
     future = pickle.loads(pickle.dumps(fit(ranges).predict(200, draws=500, rng=0)))
     shared = future.new_shared(2, 0)
     assert np.median(shared) <= 1 and future.new_shared(0, 1).mean() > 3
     assert_array_equal(shared, future.new_shared(0, 2))
 
 
-@pytest.mark.parametrize("column", [pd.DataFrame({"n": ROW}), pl.DataFrame({"n": ROW}), ROW[:, None]])
+@pytest.mark.parametrize(
+    "column", [pd.DataFrame({"n": ROW}), pl.DataFrame({"n": ROW}), ROW[:, None]]
+)
 def test_one_column_is_one_group(column):
     for call in (
         species.good_turing,
@@ -165,21 +193,34 @@ def test_one_column_is_one_group(column):
     ):
         assert_array_equal(call(column), call(ROW), strict=True)
     if hasattr(column, "columns"):
-        assert species.Dirichlet(2).log_peppf(column) == species.Dirichlet(2).log_peppf(ROW)
+        assert species.Dirichlet(2).log_peppf(column) == species.Dirichlet(2).log_peppf(
+            ROW
+        )
 
 
-@pytest.mark.parametrize("call", [fit, diversity, chao, species.good_turing, species.observed_ties])
+@pytest.mark.parametrize(
+    "call", [fit, diversity, chao, species.good_turing, species.observed_ties]
+)
 def test_presences_and_coded_records_are_not_counts(call):
     with pytest.raises(ValueError, match="Incidence"):
         call(TABLE > 0)
-    for form in (RECORDS, RECORDS.to_numpy(), RECORDS.assign(n=1), list(RECORDS.itertuples(False))):
+    for form in (
+        RECORDS,
+        RECORDS.to_numpy(),
+        RECORDS.assign(n=1),
+        list(RECORDS.itertuples(False)),
+    ):
         with pytest.raises(ValueError, match="count_table"):
             call(form)
 
 
 def test_a_table_that_names_its_species_is_believed():
-    assert species.good_turing(species.count_table(np.arange(300) // 5, RECORDS.site)).shape == (60,)
-    assert species.good_turing(species.count_table(["a", "b", "b"], ["x"] * 3)).shape == (2,)
+    assert species.good_turing(
+        species.count_table(np.arange(300) // 5, RECORDS.site)
+    ).shape == (60,)
+    assert species.good_turing(
+        species.count_table(["a", "b", "b"], ["x"] * 3)
+    ).shape == (2,)
     assert fit(TABLE > 0, model="hdp").converged
 
 
@@ -196,6 +237,7 @@ def test_a_table_that_names_its_species_is_believed():
         (lambda: Incidence(-TABLE), "negative"),
         (lambda: Incidence([ROW]), "two or more"),
         (lambda: fit(ROW, prior="paper"), "named model"),
+        (lambda: fit(TABLE, model="hdp", prior="finite_root"), "for 'hpy'"),
         (lambda: fit(TABLE, model="stable_beta"), "3 groups"),
         (lambda: fit(Incidence(TABLE), model="hpy"), "default model"),
         (lambda: fit([ROW, 0 * ROW]).predict(5), "Incidence.*model='hpy'"),

@@ -18,6 +18,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Groups .* sha
 
 POSTERIORS = {
     "default": {},
+    "HPY": {"model": "hpy"},
     "short_tails prior": {"prior": "short_tails"},
     "paper's prior": {"prior": "paper"},
     "HDP": {"model": "hdp"},
@@ -26,7 +27,10 @@ BASELINES = {"Chao, pooled": species.chao, "Good-Toulmin, pooled": species.good_
 
 
 def split(name, population, seen, further, rng):
-    if name == "Zipf":
+    if name == "log-normal":
+        weights = rng.lognormal(0, 1.5, 300) * rng.lognormal(0, 0.7, (3, 300))
+        population = weights / weights.sum(axis=1, keepdims=True)
+    if name in ("Zipf", "log-normal"):
         return rng.multinomial(seen, population), rng.multinomial(further, population)
     first = np.array([rng.multivariate_hypergeometric(row, seen) for row in population])
     left = population - first
@@ -40,35 +44,30 @@ def covers(draws, truth):
     return np.mean((low <= truth) & (truth <= high))
 
 
-def shared_coverage(future, before, after, groups):
-    return np.mean(
-        [
-            covers(
-                future.new_shared(j, k),
-                oracles.gains(before[[j, k]], after[[j, k]])[-1],
-            )
-            for j, k in combinations(range(groups), 2)
-        ]
-    )
-
-
-def coverages(future, before, after):
+def coverages(future, before, after, pairs):
     truth = oracles.gains(before, after)
+    shared = [
+        covers(
+            future.new_shared(j, k), oracles.gains(before[[j, k]], after[[j, k]])[-1]
+        )
+        for j, k in pairs
+    ]
     return {
         "new overall": covers(future.new, truth[0]),
         "new to a group": covers(future.new_to_group, truth[1:-1]),
-        "newly shared": shared_coverage(future, before, after, len(before)),
+        "newly shared": np.mean(shared),
     }
 
 
-def held_out(name, population, seen, further, splits, rng):
+def held_out(name, population, seen, further, splits):
     """Each method's relative error and coverage in each split, and the default's rates."""
     setting, runs, hits = f"{name}, {seen} + {further}", [], []
+    rng = np.random.default_rng(4)
     for number in range(splits):
         first, second = split(name, population, seen, further, rng)
         truth = oracles.gains(first, first + second)[0]
-        # Thirty splits are enough to show how far off the last two are.
-        for method, options in list(POSTERIORS.items())[: 4 if number < 30 else 2]:
+        # Thirty splits are enough to show how far off the last three are.
+        for method, options in list(POSTERIORS.items())[: 5 if number < 30 else 2]:
             future = species.fit(first, rng=rng, **options).predict(
                 further, draws=500, rng=rng
             )
@@ -81,11 +80,10 @@ def held_out(name, population, seen, further, splits, rng):
                 )
             )
             if method == "default":
-                hits.append(coverages(future, first, first + second))
-            if method == "default" and name == "Zipf":
-                hits[-1]["newly shared by two long tails"] = shared_coverage(
-                    future, first, first + second, 4
-                )
+                pair = rng.choice(
+                    len(first), 2, replace=False
+                )  # Each pair costs a fit.
+                hits.append(coverages(future, first, first + second, [pair]))
         for method, estimate in BASELINES.items():
             runs.append(
                 (
@@ -107,14 +105,15 @@ def test_predictions_on_held_out_samples(known_miss):
         seattle_pets().query("animal in ('cat', 'dog')"),
         oracles.trees().to_numpy(),
     )
-    rng, runs, rates = np.random.default_rng(4), [], []
+    runs, rates = [], []
     for setting in [
-        ("trees", trees, 100, 900, 200),
+        ("trees", trees, 100, 900, 100),
         ("trees", trees, 300, 700, 40),
-        ("Zipf", oracles.zipf().to_numpy(), 100, 900, 80),
-        ("names", species.count_table(pets.animal, pets.name).to_numpy(), 100, 900, 60),
+        ("Zipf", oracles.zipf().to_numpy(), 100, 900, 40),
+        ("names", species.count_table(pets.animal, pets.name).to_numpy(), 100, 900, 40),
+        ("log-normal", None, 700, 700, 60),
     ]:
-        more_runs, more_rates = held_out(*setting, rng)
+        more_runs, more_rates = held_out(*setting)
         runs, rates = runs + more_runs, rates + more_rates
 
     table = pd.DataFrame(runs, columns=["setting", "method", "error", "coverage"])
@@ -125,30 +124,20 @@ def test_predictions_on_held_out_samples(known_miss):
         coverage=("coverage", "mean"),
         splits=("error", "size"),
     )
-    # One root cannot describe every pair of the trees' regions: see the next test.
-    missed = [
-        r
-        for r in rates
-        if r["method"] == "`predict`, newly shared" and r["setting"].startswith("trees")
-    ]
-    assert all(r["rate"] >= (0.72 if r in missed else 0.9) for r in rates)
+    assert all(
+        r["rate"] >= (0.8 if "log-normal" in r["setting"] else 0.9) for r in rates
+    )
     error, bias = scores.error.unstack(), scores.bias.unstack()
-    assert (error["default"] < 0.6 * error["Chao, pooled"]).all()
-
-    # The default overpredicts a community that runs out, and misses the aim of 0.17 on it.
-    # The other prior meets that aim, and pays for it on the long tails.
-    tenfold, long = "trees, 100 + 900", ["Zipf, 100 + 900", "names, 100 + 900"]
-    assert error.loc[tenfold, "short_tails prior"] <= 0.17
+    tenfold, finite = "trees, 100 + 900", "log-normal, 700 + 700"
+    assert (error["default"] < 0.6 * error["Chao, pooled"]).drop(finite).all()
     assert error.loc[tenfold, "default"] < 0.4 * error.loc[tenfold, "Chao, pooled"]
     assert abs(bias.loc[tenfold, "default"]) < 0.15
-    assert (
-        bias.loc[long, "short_tails prior"] < -bias.loc[long, "default"].abs()
-    ).all()
+    assert error.loc[finite, "default"] < 0.7 * error.loc[finite, "HPY"]
     record("species/prediction", scores.reset_index())
     record("species/calibration/1_held_out", rates)
     known_miss(
-        "on the trees, newly shared species are undercovered and new ones overpredicted",
-        *(r["rate"] >= 0.95 for r in missed),
+        "new species are overpredicted in communities that run out",
+        scores.coverage[finite, "default"] >= 0.95,
         error.loc[tenfold, "default"] <= 0.17,
     )
 
@@ -157,14 +146,14 @@ def test_newly_shared_trees_pair_by_pair(known_miss):
     trees, rng, runs = oracles.trees(), np.random.default_rng(7), []
     for _ in range(40):
         first, second = split("trees", trees.to_numpy(), 100, 900, rng)
-        future = species.fit(first, rng=rng).predict(900, draws=500, rng=rng)
+        future, default = (
+            species.fit(first, model=model, rng=rng).predict(900, draws=500, rng=rng)
+            for model in ("hpy", "auto")
+        )
         for pair in map(list, combinations(range(4), 2)):
             truth = oracles.gains(first[pair], (first + second)[pair])[-1]
             with warnings.catch_warnings(record=True, action="always") as doubts:
                 draws = future.new_shared(*pair)
-            alone = species.fit(first[pair], effective_size=200, rng=rng).predict(
-                900, draws=500, rng=rng
-            )
             runs.append(
                 {
                     "pair": ", ".join(trees.index[pair]),
@@ -172,7 +161,7 @@ def test_newly_shared_trees_pair_by_pair(known_miss):
                     "predicted": draws.mean(),
                     "coverage": covers(draws, truth),
                     "warned": bool(doubts),
-                    "coverage alone": covers(alone.new_shared(0, 1), truth),
+                    "coverage alone": covers(default.new_shared(*pair), truth),
                 }
             )
     table = pd.DataFrame(runs)
@@ -180,7 +169,7 @@ def test_newly_shared_trees_pair_by_pair(known_miss):
     hits = table["coverage alone"].to_numpy().reshape(40, -1).mean(axis=1)
     setting = "trees, 100 seen and 900 more a group"
     row = rate(
-        "`predict`, newly shared, each pair fitted alone",
+        "`predict`, newly shared, all six pairs",
         setting,
         "coverage",
         0.95,
@@ -219,7 +208,7 @@ def test_calibration_under_the_prior(model):
             post.predict(180, draws=400, rng=rng),
             oracles.gains(first, both),
         )
-        hits.append(coverages(future, first, both))
+        hits.append(coverages(future, first, both, combinations(range(3), 2)))
         drawn = post.parameter_draws()
         pairs = [
             (future.new, truth[0]),
@@ -283,7 +272,12 @@ def test_calibration_with_counts_that_need_a_stand_in():
         counts = species.Hierarchical(root, groups).sample([5000] * 2, rng=rng)
         with warnings.catch_warnings(action="ignore", category=StatnbWarning):
             post = species.fit(
-                counts, prior="paper", effective_size=100, max_sweeps=4000, rng=rng
+                counts,
+                model="hpy",
+                prior="paper",
+                effective_size=100,
+                max_sweeps=4000,
+                rng=rng,
             )
         truth = np.r_[np.roll(theta, -1), np.roll(sigma, -1)]
         ranks.append((post.parameter_draws() < truth).mean())

@@ -23,6 +23,21 @@ def words(n):
     return {"counts": np.unique(records(n)["species"], return_counts=True)[1]}
 
 
+def plots(n):
+    rng = np.random.default_rng(4)
+    return {"table": rng.random((n, 1000)) < rng.beta(0.1, 5, 1000)}
+
+
+def by_unit(table):
+    units = species.Incidence(table)
+    species.fit(units).predict(len(table), rng=0)
+    return species.diversity(units, size=2 * len(table))
+
+
+def forecast(counts):
+    return species.fit(counts).predict(4 * np.sum(counts), rng=0)
+
+
 def streams(n):
     return {"streams": np.random.default_rng(3).zipf(1.5, (5, n + 30))}
 
