@@ -151,10 +151,12 @@ def test_intervals_for_diversity(known_miss):
         for (setting, q), part in runs.groupby(["setting", "q"], sort=False)
     ]
     missed = [
-        r for r in rates if "asymptote" in r["setting"] and "q = 1" in r["method"]
+        r
+        for r in rates
+        if r["setting"] == "individuals, at the asymptote" and "q = 1" in r["method"]
     ]
     for row in rates:
-        floor = 0.6 if row in missed else 0.86 if "plots" in row["setting"] else 0.9
+        floor = 0.8 if row in missed else 0.86 if "plots" in row["setting"] else 0.9
         assert row["rate"] >= floor, pd.DataFrame(rates).to_string()
     record("species/calibration/5_diversity", rates)
     known_miss(
