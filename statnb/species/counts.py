@@ -207,8 +207,8 @@ def as_table(counts: Any, allow_empty: bool = False) -> Table:
             "rarefaction, chao and fit with its default model."
         )
     counts = widened(counts)
-    if len(names := column_labels(counts) or []) == 1 and not _declares_species(counts):
-        counts = counts[names[0]]
+    if len(only := column_labels(counts) or []) == 1 and not _declares_species(counts):
+        counts = counts[only[0]]
     whole = _whole(counts, (1, 2))
     check_layout(counts, whole, "counts")
     if not (allow_empty or whole.any()):

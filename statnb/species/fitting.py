@@ -213,22 +213,22 @@ class Posterior(Result):
         return f"{family} {process} posterior, {self.prior} prior"
 
     def _facts(self) -> dict[str, Any]:
-        if isinstance(tail := self._draws, Tail):
+        if isinstance(draws := self._draws, Tail):
             facts = {
-                "discount": np.median(tail.discount),
-                "chance of a finite community": np.mean(tail.discount < 0),
+                "discount": np.median(draws.discount),
+                "chance of a finite community": np.mean(draws.discount < 0),
             }
-            if tail.sample.presence is None:
+            if draws.sample.presence is None:
                 return facts
             return facts | {
-                "design effect": tail.design_effect,
+                "design effect": draws.design_effect,
                 "discovery": "new species in the next unit",
             }
         rhat = np.r_[self.rhat, self._diagnostics[0]]
         size = np.r_[self.effective_size, self._diagnostics[1]]
         scope = "this" if self._is_independent else "every"
         return {
-            "species": len(self._draws.table.species),
+            "species": len(draws.table.species),
             "discovery of": f"a species new to {scope} group",
             "converged": self.converged,
             "largest R-hat": rhat.max(),

@@ -30,7 +30,7 @@ class Tally(NamedTuple):
 
 
 def tally_of(size: float, times: Floats, total: Callable[[Floats], Floats]) -> Tally:
-    f1, f2 = total(1.0 * (times == 1)), total(1.0 * (times == 2))
+    f1, f2 = total((times == 1).astype(float)), total((times == 2).astype(float))
     return Tally(size, times, total, total(times), f1, *unseen_species(size, f1, f2))
 
 
@@ -44,7 +44,7 @@ def whole_sample(sample: Sample) -> Tally:
 def richness(t: Tally, m: float) -> Floats:
     if m <= t.size:
         return t.total(-np.expm1(log_missed(t.size, t.times, m)))
-    return t.total(1.0 * (t.times > 0)) - t.unseen * np.expm1(-t.rate * (m - t.size))
+    return t.total(np.sign(t.times)) - t.unseen * np.expm1(-t.rate * (m - t.size))
 
 # %% ../../nbs/species/02_hill_numbers.ipynb #6de76d4c
 def simpson(t: Tally, m: float) -> Floats:

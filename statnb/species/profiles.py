@@ -102,7 +102,7 @@ def limits_of(
                 low[is_richness] = seen
             tail = tail or draw_tail(sample, 4000, np.random.default_rng(0))
             new = quantile_interval(
-                expected_new(tail, size), confidence_level, discrete=True
+                expected_new(tail, size - sample.size), confidence_level, discrete=True
             )
             high[is_richness] = np.maximum(high[is_richness], seen + new.high)
         limits[:, i] = np.fmax(low, np.minimum(estimate, 1)), high
@@ -191,8 +191,10 @@ class Diversity(Result):
                 # A legend would drop a label that starts with "_".
                 name = f"q = {order}" if len(orders) > 1 else " " + plain(label)
                 draw_curve(ax, x, y, band, linestyle="--")
-                style = {"color": ax.lines[-1].get_color(), "label": name}
-                ax.plot(x[:at], y[:at], marker="o", markevery=[-1], **style)
+                colour = ax.lines[-1].get_color()
+                ax.plot(
+                    x[:at], y[:at], marker="o", markevery=[-1], color=colour, label=name
+                )
         ax.set(
             xlabel=self._samples[0].unit if by == "size" else "coverage",
             ylabel="effective species" + f" (q = {orders[0]})" * (len(orders) == 1),

@@ -108,7 +108,7 @@ def as_samples(data: Samples | Table, least: int = 1) -> Samples:
     if sizes.min() < least:
         raise ValueError(
             f"counts must have at least {least} individuals or units in each group, but "
-            f"group {data.groups[sizes.argmin()]} has {sizes.min()}. Drop or pool it."
+            f"group {data.groups[int(sizes.argmin())]} has {sizes.min()}. Drop or pool it."
         )
     if isinstance(data, Samples):
         return data

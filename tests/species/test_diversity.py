@@ -92,6 +92,17 @@ def test_the_correction_for_coverage_against_solving_each_case():
     )
 
 
+def test_the_upper_limit_for_richness_joins_the_sample():
+    counts = np.unique(np.random.default_rng(0).zipf(1.2, 2000), return_counts=True)[1]
+    at, after, far = (
+        diversity(counts, q=0, size=m).interval().high for m in (2000, 2001, 20_000)
+    )
+    assert at < after < at + 1
+    assert_allclose(
+        far, len(counts) + fit(counts).predict(18_000, rng=0).interval().high, rtol=0.02
+    )
+
+
 def test_a_site_table_is_its_rows():
     for call in (
         lambda x: rarefaction(x, [1, 5]),
