@@ -3908,6 +3908,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'statnb/species/hierarchical.py'),
                                              'statnb.species.hierarchical.Tuning': ( 'species/internals/hierarchical.html#tuning',
                                                                                      'statnb/species/hierarchical.py'),
+                                             'statnb.species.hierarchical._choose_leader': ( 'species/internals/hierarchical.html#_choose_leader',
+                                                                                             'statnb/species/hierarchical.py'),
                                              'statnb.species.hierarchical._collapsed': ( 'species/internals/hierarchical.html#_collapsed',
                                                                                          'statnb/species/hierarchical.py'),
                                              'statnb.species.hierarchical._count_tables': ( 'species/internals/hierarchical.html#_count_tables',

@@ -112,9 +112,15 @@ def _update_root(state: State, prior: UrnPrior, rng: np.random.Generator) -> Non
 
 # %% ../../nbs/species/internals/hierarchical.ipynb #94d627d6
 @compiled
-def _frame(theta: float, sigma: float, n: float) -> tuple[float, float]:
+def _frame(
+    theta: float, sigma: float, n: float, root_mass: float
+) -> tuple[float, float]:
     mass = theta + sigma
-    return math.log(mass) + sigma * math.log1p(n / mass), math.sqrt(sigma / mass)
+    centre, variance = math.log(mass) + sigma * math.log1p(n / mass), sigma / mass
+    shape = root_mass - theta / sigma
+    if shape > 0:  # The collapsed move divides v by G / A.
+        centre, variance = centre + math.log(root_mass / shape), variance + 1 / shape
+    return centre, math.sqrt(variance)
 
 
 @compiled
@@ -129,7 +135,7 @@ def _summed_density(
 ) -> tuple[float, float]:
     """The log density, and v. Each cell's tables go into `tables`."""
     sigma, theta = -math.expm1(-point[0]), math.exp(point[1])
-    centre, spread = _frame(theta, sigma, n)
+    centre, spread = _frame(theta, sigma, n, group.root_mass)
     log_v, shape = centre + spread * point[2], theta / sigma
     v, running, product = math.exp(log_v), np.empty(LARGEST + 1), 1.0
     mass, log_unit = group.root_mass, log_v
@@ -174,6 +180,7 @@ class Tuning(NamedTuple):
     lengths: Floats  # One for each move.
     steps: Floats
     leader: Ints  # One entry: the group that gets the collapsed move.
+    period: Ints  # For each group, the sweeps from one plain move to the next.
 
 
 @compiled
@@ -237,7 +244,7 @@ def _update_pitman_yor(
     theta, sigma, n, cells = urn[THETA], urn[SIGMA], urn[DRAWS], len(group.tables)
     point, trial, other = np.empty(3), np.empty(3), np.empty(len(ratios))
     uniforms, drawn = np.empty(cells), np.empty(cells)
-    centre, spread = _frame(theta, sigma, n)
+    centre, spread = _frame(theta, sigma, n, group.root_mass)
     point[0], point[1] = -math.log1p(-sigma), math.log(theta)
     point[2] = (math.log(v) - centre) / spread
     for c in range(cells):
@@ -364,6 +371,18 @@ def _collapsed(
     v = urn[SIGMA] * rng.standard_gamma(shape + kinds) * mass / total
     return Group(*group[:7], mass, collapsed_mass, held), v if v < 1e100 else 0.0
 
+# %% ../../nbs/species/internals/hierarchical.ipynb #2425b9b3
+@compiled
+def _choose_leader(urns: Floats, learned: Tuning, discounted: bool) -> None:
+    j = 0
+    for k in range(len(learned.period)):
+        learned.period[k] = 1
+        j = k if urns[k, KINDS] > urns[j, KINDS] else j
+    mass = urns[-1, THETA] + urns[-1, DRAWS] - urns[j, KINDS]
+    learned.leader[0] = j
+    if discounted and 2 * urns[j, THETA] < mass * urns[j, SIGMA]:
+        learned.period[j] = 4
+
 # %% ../../nbs/species/internals/hierarchical.ipynb #65ba502d
 @compiled
 def _count_tables(layout: Layout, state: State, j: int, sign: float) -> None:
@@ -416,9 +435,11 @@ def _sweeps(
         if discounted and len(layout.abundant):
             _update_abundant(layout, state, ratios, v, rng)
         if burst.tuning:
-            learned.leader[0] = np.argmax(urns[:count, KINDS])
+            _choose_leader(urns, learned, discounted)
         for turn in range(count + discounted):
             j = turn if turn < count else learned.leader[0]
+            if turn < count and sweep % learned.period[j]:
+                continue
             own = ratios[layout.first_ratio[j] : layout.first_ratio[j + 1]]
             _count_tables(layout, state, j, -1.0)
             group, row = _group_of(layout, state, j), j
@@ -493,6 +514,7 @@ class HierarchicalChain:
             lengths=np.tile([1.0, 1.0, 0.3], (rows, 1)),
             steps=np.full(rows, 10.0),
             leader=np.zeros(1, np.int64),
+            period=np.ones(len(counts), np.int64),
         )
         self._pack(counts, np.ceil(np.minimum(counts, 1e4) ** rng.uniform(0.01, 0.5)))
 
