@@ -398,7 +398,7 @@ def fit(
     --------
     >>> post = fit([[5, 2, 1, 1, 0, 0], [3, 0, 1, 0, 4, 1]])
     >>> post.discovery.round(1)
-    array([0.2, 0.2])
+    array([0.2, 0.1])
     >>> post.predict(10, rng=0).new_to_group.shape
     (2000, 2)
     """

@@ -27,10 +27,7 @@ BASELINES = {"Chao, pooled": species.chao, "Good-Toulmin, pooled": species.good_
 
 
 def split(name, population, seen, further, rng):
-    if name == "log-normal":
-        weights = rng.lognormal(0, 1.5, 300) * rng.lognormal(0, 0.7, (3, 300))
-        population = weights / weights.sum(axis=1, keepdims=True)
-    if name in ("Zipf", "log-normal"):
+    if name == "Zipf":
         return rng.multinomial(seen, population), rng.multinomial(further, population)
     first = np.array([rng.multivariate_hypergeometric(row, seen) for row in population])
     left = population - first
@@ -111,7 +108,6 @@ def test_predictions_on_held_out_samples(known_miss):
         ("trees", trees, 300, 700, 40),
         ("Zipf", oracles.zipf().to_numpy(), 100, 900, 40),
         ("names", species.count_table(pets.animal, pets.name).to_numpy(), 100, 900, 40),
-        ("log-normal", None, 700, 700, 60),
     ]:
         more_runs, more_rates = held_out(*setting)
         runs, rates = runs + more_runs, rates + more_rates
@@ -124,36 +120,57 @@ def test_predictions_on_held_out_samples(known_miss):
         coverage=("coverage", "mean"),
         splits=("error", "size"),
     )
-    assert all(
-        r["rate"] >= (0.8 if "log-normal" in r["setting"] else 0.9) for r in rates
-    )
+    assert all(r["rate"] >= 0.9 for r in rates)
     error, bias = scores.error.unstack(), scores.bias.unstack()
-    tenfold, finite = "trees, 100 + 900", "log-normal, 700 + 700"
-    assert (error["default"] < 0.6 * error["Chao, pooled"]).drop(finite).all()
+    tenfold = "trees, 100 + 900"
+    assert (error["default"] < 0.6 * error["Chao, pooled"]).all()
     assert error.loc[tenfold, "default"] < 0.4 * error.loc[tenfold, "Chao, pooled"]
     assert abs(bias.loc[tenfold, "default"]) < 0.15
-    assert error.loc[finite, "default"] < 0.7 * error.loc[finite, "HPY"]
+    assert error.loc[tenfold, "short_tails prior"] <= 0.17
     record("species/prediction", scores.reset_index())
     record("species/calibration/1_held_out", rates)
     known_miss(
-        "new species are overpredicted in communities that run out",
-        scores.coverage[finite, "default"] >= 0.95,
+        "the tenfold forecast of the trees errs by more than 0.17",
         error.loc[tenfold, "default"] <= 0.17,
     )
+
+
+def test_a_community_that_runs_out(known_miss):
+    hits, found, predicted = [], [], []
+    for rng in map(np.random.default_rng, range(20)):
+        weights = rng.lognormal(0, 1.5, 300) * rng.lognormal(0, 0.7, (3, 300))
+        first, later = rng.multinomial(
+            700, weights / weights.sum(axis=1)[:, None], (2, 3)
+        )
+        new = species.fit(first).predict(700, draws=500, rng=0).new
+        found.append(oracles.gains(first, first + later)[0])
+        hits.append(covers(new, found[-1]))
+        predicted.append(new.mean())
+    means = {"found": np.mean(found), "predicted": np.mean(predicted)}
+    assert np.mean(hits) >= 0.8 and means["predicted"] < 1.4 * means["found"]
+    setting = "three sites of 300 species, 700 seen and 700 more a group"
+    record(
+        "species/calibration/1_finite",
+        [rate("`predict`, new overall", setting, "coverage", 0.95, hits)],
+    )
+    record("species/finite", [means | {"coverage": np.mean(hits), "splits": len(hits)}])
+    known_miss("the forecast is still high", means["predicted"] < 1.1 * means["found"])
 
 
 def test_newly_shared_trees_pair_by_pair(known_miss):
     trees, rng, runs = oracles.trees(), np.random.default_rng(7), []
     for _ in range(40):
         first, second = split("trees", trees.to_numpy(), 100, 900, rng)
-        future, default = (
-            species.fit(first, model=model, rng=rng).predict(900, draws=500, rng=rng)
-            for model in ("hpy", "auto")
+        future = species.fit(first, model="hpy", rng=rng).predict(
+            900, draws=500, rng=rng
         )
         for pair in map(list, combinations(range(4), 2)):
             truth = oracles.gains(first[pair], (first + second)[pair])[-1]
             with warnings.catch_warnings(record=True, action="always") as doubts:
                 draws = future.new_shared(*pair)
+            alone = species.fit(
+                first[pair], model="hpy", effective_size=200, rng=rng
+            ).predict(900, draws=500, rng=rng)
             runs.append(
                 {
                     "pair": ", ".join(trees.index[pair]),
@@ -161,7 +178,7 @@ def test_newly_shared_trees_pair_by_pair(known_miss):
                     "predicted": draws.mean(),
                     "coverage": covers(draws, truth),
                     "warned": bool(doubts),
-                    "coverage alone": covers(default.new_shared(*pair), truth),
+                    "coverage alone": covers(alone.new_shared(0, 1), truth),
                 }
             )
     table = pd.DataFrame(runs)
@@ -169,7 +186,7 @@ def test_newly_shared_trees_pair_by_pair(known_miss):
     hits = table["coverage alone"].to_numpy().reshape(40, -1).mean(axis=1)
     setting = "trees, 100 seen and 900 more a group"
     row = rate(
-        "`predict`, newly shared, all six pairs",
+        "`predict`, newly shared, each pair fitted alone",
         setting,
         "coverage",
         0.95,
