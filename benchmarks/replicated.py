@@ -1,9 +1,11 @@
 """Component models against tomotopy's Gibbs sampler for topic models."""
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.cases import Agreement, Case, Peer
-from statnb.replicated import GaussianKernels, fit
+from statnb.datasets import departures
+from statnb.replicated import GaussianKernels, fit, fit_binned
 from tests.replicated.island import ISLAND, island_events
 from tests.replicated.settings import GRID, Setting, haunts, matched_error
 
@@ -45,8 +47,14 @@ def ours(scores):
     return call
 
 
+def hourly_flights(factor):
+    flights = departures()
+    counts = pd.crosstab(flights.day, flights.hour.astype(int))
+    return counts.reindex(columns=range(4, 28), fill_value=0)
+
+
 def cell_numbers(points):
-    """The cells that `fit` uses; in time, the fewest that it may choose."""
+    """As many cells as `fit` uses; in time, the fewest that it may choose."""
     if points.ndim == 1:
         return np.minimum(points * 68, 67).astype(int)
     side = 0.375 * np.sqrt(ISLAND.area / 60)
@@ -116,6 +124,17 @@ CASES = [
         in_space,
         ours(True),
         tomotopy(2),
+    ),
+    Case(
+        "Cross-validated, 3 components, 1,000 replicates of 30 events",
+        in_time(1000, 3, 0.1, 8),
+        lambda data: fit(data["events"], window=data["window"]).n_components,
+    ),
+    Case(
+        "Cross-validated, a year of flights by the hour",
+        hourly_flights,
+        lambda counts: fit_binned(counts, np.arange(25)).n_components,
+        note="Real, overdispersed counts.",
     ),
     Case(
         "3 components, 1e4 replicates of 30 events",

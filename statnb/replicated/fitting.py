@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['doubts', 'Options', 'check_size', 'select', 'in_order', 'fit_sample', 'window_basis', 'fit', 'fit_binned']
 
-# %% ../../nbs/replicated/internals/fitting.ipynb #f7783f7e
+# %% ../../nbs/replicated/internals/fitting.ipynb #588925c2
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from ..core.axes import Axis
 from statnb.core.checks import (
+    Ints,
     Seed,
     as_choice,
     as_counts,
@@ -30,17 +31,19 @@ from statnb.core.checks import (
 )
 from ..core.progress import progress_bar
 from ..core.tables import Rows
-from .cells import Parameters, tally_of
+from .cells import Parameters, count_cells
 from .em import run_em
 from .kernels import GaussianKernels
 from .models import ComponentModel
 from .newton import Problem
 from .results import ComponentFit, read_blocks
 from statnb.replicated.samples import (
+    Column,
     OneEach,
     Replicates,
     Sample,
     check_companions,
+    check_overlap,
     drop_missing,
     flatten,
     one_each,
@@ -48,8 +51,8 @@ from statnb.replicated.samples import (
     read_sample,
     replicate_labels,
 )
-from .selection import Candidate, Contest, assign_folds, choose
-from .smoothness import Estimate, estimate, has_died, start
+from .selection import Candidate, CrossValidation, assign_folds, choose
+from .smoothness import Estimate, maximise
 from statnb.replicated.splines import (
     Basis,
     BSplines,
@@ -58,34 +61,37 @@ from statnb.replicated.splines import (
     Regions,
     cell_of,
     choose_splines,
+    finest_edges,
+    parse_times,
 )
+from .starting import start
 
-# %% ../../nbs/replicated/internals/fitting.ipynb #2596bd1a
-def doubts(problem: Problem, found: Estimate, curves: Any) -> list[str]:
-    tally, (coef, alpha, beta), said = problem.tally, found.theta, []
+# %% ../../nbs/replicated/internals/fitting.ipynb #20308038
+def doubts(problem: Problem, found: Estimate) -> list[str]:
+    data, (coef, alpha, beta), said = problem.data, found.theta, []
     if not found.converged:
         said.append("The fit did not converge. Fewer components may help.")
-    expected = tally.seen(coef) @ (alpha * beta)
-    if np.sum((tally.totals - expected) ** 2) <= expected.sum():
+    expected = data.seen(coef) @ (alpha * beta)
+    if np.sum((data.totals - expected) ** 2) <= expected.sum():
         said.append(
             "The counts show no extra-Poisson variation, which gamma loadings always add. "
             "The shapes and scales mean little."
         )
-    apart = np.abs(curves[:, None] - curves).mean(axis=-1) + np.eye(len(curves))
-    if has_died(found.theta) or apart.min() < 0.1:
+    apart = np.abs(coef[:, None] - coef).sum(axis=-1) + np.eye(len(coef))
+    if np.min(alpha * beta) < 1e-3 * alpha @ beta or apart.min() < 0.1:
         said.append("A component has died out, or two coincide. Use fewer components.")
     return said
 
-# %% ../../nbs/replicated/internals/fitting.ipynb #ceac4a48
+# %% ../../nbs/replicated/internals/fitting.ipynb #cbd33b20
 @dataclass
 class Options:
-    n_components: Any
+    n_components: int | str
     scale: str
-    smoothing: Any
+    smoothing: ArrayLike
     method: str
     max_components: int
     folds: int
-    blocks: Any
+    blocks: OneEach | None
     rng: Seed
     n_jobs: int | None
     progress: bool
@@ -103,10 +109,10 @@ class Options:
             self.n_components = as_integer(
                 self.n_components, "n_components", at_least=1, at_most=most
             )
+        self.grid = False  # Is the penalty chosen by cross-validation?
+        self.zeta: float | tuple[float, ...] | None = None
         if isinstance(self.smoothing, str):
-            self.smoothing = {"auto": None, "cv": "cv"}[
-                as_choice(self.smoothing, "smoothing", ["auto", "cv"])
-            ]
+            self.grid = as_choice(self.smoothing, "smoothing", ["auto", "cv"]) == "cv"
             return
         zeta = as_floats(self.smoothing, "smoothing", ndim=(0, 1))
         require(zeta >= 0, zeta, "smoothing", "not be negative")
@@ -114,10 +120,10 @@ class Options:
             raise ValueError(
                 "smoothing must be one number, or one for each of n_components."
             )
-        self.smoothing = zeta.item() if zeta.size == 1 else tuple(zeta)
+        self.zeta = zeta.item() if zeta.size == 1 else tuple(zeta)
 
 
-def check_size(sample: Sample, basis: Basis, p: Any) -> None:
+def check_size(sample: Sample, basis: Basis, p: int | str) -> None:
     if len(sample.labels) < 2:
         raise ValueError("The model needs events from 2 or more replicates.")
     if not len(sample.counts):
@@ -126,84 +132,84 @@ def check_size(sample: Sample, basis: Basis, p: Any) -> None:
         (len(sample.labels), "replicates"),
         (basis.size, "basis functions"),
     ):
-        if p != "cv" and p > count:
+        if isinstance(p, int) and p > count:
             raise ValueError(
                 f"n_components is {p}, but there are only {count} {things}."
             )
-    most = 1e8 if p != "cv" and p > 12 else 1e11
+    most = 1e8 if isinstance(p, int) and p > 12 else 1e11
     if (total := sample.counts.sum(dtype=float)) > most:
         raise ValueError(
             f"There are {total:.2g} events; the limit is 1e11, or 1e8 for over 12 components."
         )
-    if basis.size * (1 if p == "cv" else p) > 5000:
+    if basis.size * (1 if isinstance(p, str) else p) > 5000:
         raise ValueError(
             "n_components times the size of the basis must be at most 5000."
         )
 
 
 def select(
-    problem: Problem, blocks: Any, options: Options, seed: int
+    problem: Problem, blocks: Ints, options: Options
 ) -> tuple[Candidate, pd.DataFrame | None]:
     """Settle every option that is "cv"."""
-    p, zeta = options.n_components, options.smoothing
+    p = options.n_components
     scales = {"common": [True], "separate": [False], "cv": [True, False]}[options.scale]
-    if "cv" not in (p, zeta, options.scale):
-        return Candidate(p, scales[0], zeta), None
-    folds = assign_folds(blocks, options.folds, np.random.default_rng(seed))
-    occupied = np.bincount(folds, problem.tally.totals > 0)
+    first = Candidate(1 if isinstance(p, str) else p, scales[0], options.zeta)
+    if "cv" not in (p, options.scale) and not options.grid:
+        return first, None
+    folds = assign_folds(blocks, options.folds, np.random.default_rng(options.rng))
+    occupied = np.bincount(folds, problem.data.totals > 0)
     fewest = int(occupied.sum() - occupied.max())
     if not fewest:  # Some fold would have no events to learn from.
-        return Candidate(
-            1 if p == "cv" else p, scales[0], None if zeta == "cv" else zeta
-        ), None
+        return first, None
     most = min(options.max_components, fewest, len(problem.omega))
-    contest = Contest(
-        problem, blocks, folds, seed, {}, options.n_jobs, options.progress
+    sizes = range(1, most + 1) if isinstance(p, str) else [p]
+    chosen, table = choose(
+        CrossValidation(problem, blocks, folds, options.n_jobs, options.progress),
+        [Candidate(size, common, options.zeta) for size in sizes for common in scales],
+        options.grid,
     )
-    chosen = choose(contest, range(1, most + 1) if p == "cv" else [p], scales, zeta)
     if p == "cv" and chosen.p == options.max_components:
         warn(
             f"Cross-validation stopped at its limit of {chosen.p} components; see .cv."
         )
-    return chosen, contest.table()
+    return chosen, table
 
-# %% ../../nbs/replicated/internals/fitting.ipynb #f73873bc
-def in_order(basis: Basis, theta: Parameters) -> Any:
-    if basis.dimension == 2:
-        return np.argsort(-theta.alpha * theta.beta)
-    return np.argsort(np.linspace(0, 1, 500) @ basis.combine(theta.coef, basis.grid()))
+# %% ../../nbs/replicated/internals/fitting.ipynb #ec960281
+def in_order(basis: Basis, found: Estimate) -> Estimate:
+    coef, alpha, beta = found.theta
+    order = np.argsort(
+        coef @ basis.means if isinstance(basis, BSplines) else -alpha * beta
+    )
+    theta = Parameters(coef[order], alpha[order], beta[order])
+    return Estimate(theta, found.zeta[order], found.converged)
 
 
 def fit_sample(
-    sample: Sample, basis: Basis, cells: Any, options: Options
+    sample: Sample, basis: Basis, cells: ArrayLike | None, options: Options
 ) -> ComponentFit:
     check_size(sample, basis, options.n_components)
-    tally, rows = tally_of(sample, basis, cells)
-    rng = np.random.default_rng(options.rng)
-    problem = Problem(tally, basis.penalty(), basis.rank, 1, True)
+    data, rows = count_cells(sample, basis, cells)
+    problem = Problem(data, basis.penalty(), basis.rank, 1, True)
     blocks = read_blocks(options.blocks, sample.labels, rows)
-    chosen, table = select(problem, blocks, options, int(rng.integers(2**32)))
+    chosen, table = select(problem, blocks, options)
     problem = replace(problem, p=chosen.p, common=chosen.common)
 
     with progress_bar("fitting", None, options.progress):
-        first = None
-        if isinstance(chosen.zeta, tuple):
-            rough = estimate(problem, None, rng).theta
-            first = Parameters(*(part[in_order(basis, rough)] for part in rough))
-        found = estimate(problem, chosen.penalties(), rng, first)
+        # Penalties given one by one refer to the sorted components of a first fit.
+        is_each = isinstance(chosen.zeta, tuple)
+        found = maximise(
+            problem, start(problem), None if is_each else chosen.penalties()
+        )
+        if is_each:
+            found = maximise(problem, in_order(basis, found).theta, chosen.penalties())
+    found = in_order(basis, found)
     if options.method == "em":
-        first = start(problem, rng)
-        first = Parameters(*(part[in_order(basis, first)] for part in first))
-        zeta = found.zeta[in_order(basis, found.theta)]
-        # EM must never descend, so it needs a Gauss rule.
-        K = found.K if isinstance(found.K, int) else 21
-        theta, _, converged = run_em(problem, first, zeta, K)
-        found = Estimate(theta, zeta, converged, K)
+        first = in_order(basis, found._replace(theta=start(problem))).theta
+        theta, _, converged = run_em(problem, first, found.zeta)
+        found = in_order(basis, Estimate(theta, found.zeta, converged))
 
-    order = in_order(basis, found.theta)
-    coef, alpha, beta = theta = Parameters(*(part[order] for part in found.theta))
-    found = found._replace(theta=theta, zeta=found.zeta[order])
-    for doubt in doubts(problem, found, coef @ tally.design.T):
+    coef, alpha, beta = found.theta
+    for doubt in doubts(problem, found):
         warn(doubt)
     model = ComponentModel(basis, coef, alpha, beta / sample.exposure.mean())
     return ComponentFit(
@@ -218,13 +224,15 @@ def fit_sample(
         rows,
     )
 
-# %% ../../nbs/replicated/internals/fitting.ipynb #b2bc0b7c
-def window_basis(flat: Any, window: Any, periodic: bool) -> Basis:
+# %% ../../nbs/replicated/internals/fitting.ipynb #8be5193c
+def window_basis(
+    flat: Column, window: Points | Polygon | None, periodic: bool
+) -> Basis:
     """Kernels for a polygon; for time, a basis that only marks the window."""
     if hasattr(window, "geom_type"):
         if periodic:
             raise ValueError("periodic applies to time, not to a polygon.")
-        return GaussianKernels(window)
+        return GaussianKernels(cast(Polygon, window))
     if np.ndim(flat) == 2 and np.shape(flat)[1] > 1:
         raise ValueError(
             f"events has {np.shape(flat)[1]} columns. Times take one; points in space take "
@@ -243,12 +251,14 @@ def window_basis(flat: Any, window: Any, periodic: bool) -> Basis:
         warn(
             f"With no window, we use the range of the events, {window[0]} to {window[1]}."
         )
+    elif len(flat):
+        window = parse_times(cast(Points, window), Axis.of(flat[:1], "events"))
     ends = Axis.of(window, "window").to_floats(window, "window")
     if len(ends) != 2 or ends[0] >= ends[1]:
         raise ValueError("window must be (start, end), with start before end.")
-    return BSplines(window)
+    return BSplines(cast(Points, window))
 
-# %% ../../nbs/replicated/internals/fitting.ipynb #6d72f988
+# %% ../../nbs/replicated/internals/fitting.ipynb #680efbcb
 def fit(
     events: Replicates,
     *,
@@ -260,7 +270,7 @@ def fit(
     outside: str = "raise",
     periodic: bool = False,
     basis: Basis | None = None,
-    cells: ArrayLike = "auto",
+    cells: ArrayLike | None = "auto",
     scale: str = "common",
     smoothing: ArrayLike = "auto",
     method: str = "newton",
@@ -280,7 +290,7 @@ def fit(
         points. With `by`, all the events in one array or table.
     window : (start, end) or shapely polygon
         Where events could have been seen. In time it defaults, with a warning, to
-        their range.
+        their range. For dates or durations, its ends may be strings.
     n_components : int or "cv"
         Up to 30. "cv" chooses by cross-validation over replicates.
     by : array or column name, optional
@@ -313,7 +323,7 @@ def fit(
     blocks : (n,) array, optional
         Replicates with one label are held out together, as for days of one week.
     rng : int or Generator
-        Seeds the starts, the folds and the Gibbs sampler.
+        Seeds the folds.
     n_jobs : int, optional
         Workers for the folds.
     progress : bool
@@ -358,16 +368,20 @@ def fit(
         frame.columns = column_labels(given)
     sample = read_sample(frame, (labels, owner, given), exposure, observed, outside)
     if basis is None and isinstance(frame, BSplines):
-        edges = frame.edges(272)
-        pooled = np.bincount(cell_of(sample.points, edges), minlength=272).astype(float)
+        if observed is None:
+            check_overlap(sample)
+        edges = finest_edges(sample.points, *frame.breaks)
+        pooled = np.bincount(cell_of(sample.points, edges), minlength=len(edges) - 1)
         frame = choose_splines(frame.axis, edges, pooled, periodic)
+        if isinstance(cells, str) and cells == "auto" and 2 < len(pooled) <= 272:
+            cells = frame.axis.from_floats(edges)  # The times are coarsely rounded.
         if observed is not None:
             sample = read_sample(
                 frame, (labels, owner, given), exposure, observed, outside
             )
     return fit_sample(sample, frame, cells, options)
 
-# %% ../../nbs/replicated/internals/fitting.ipynb #d28b3312
+# %% ../../nbs/replicated/internals/fitting.ipynb #227e38b3
 def fit_binned(
     counts: Rows,
     edges: Points,
@@ -437,7 +451,7 @@ def fit_binned(
         )
     require(np.r_[True, np.diff(at) > 0], at, "edges", "increase")
     if basis is None:
-        basis = choose_splines(axis, at, table.sum(axis=0).astype(float), periodic)
+        basis = choose_splines(axis, at, table.sum(axis=0), periodic)
     elif (
         periodic
         or np.abs(at[[0, -1]] - basis.breaks[[0, -1]]).max() > 1e-9 * basis.volume
@@ -460,7 +474,7 @@ def fit_binned(
     sample = Sample(
         labels,
         owner,
-        bins,
+        (at[bins] + at[bins + 1]) / 2,
         table[owner, bins],
         read_exposure(exposure, labels),
         masses,

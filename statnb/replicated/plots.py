@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['positions', 'in_durations', 'draw_curves', 'draw_map', 'draw_scores', 'draw_rug']
 
-# %% ../../nbs/replicated/internals/plots.ipynb #8ce879f2
-from typing import TYPE_CHECKING, Any
+# %% ../../nbs/replicated/internals/plots.ipynb #98acba64
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..core.checks import Floats
 from ..core.plotting import draw_curve, draw_points, plain
@@ -20,14 +22,12 @@ from .splines import BSplines
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/replicated/internals/plots.ipynb #1cc5bd20
-def positions(basis: BSplines, points: Floats) -> Any:
+# %% ../../nbs/replicated/internals/plots.ipynb #b3cce5f9
+def positions(basis: BSplines, points: Floats) -> ArrayLike:
     """Dates as dates. Matplotlib cannot draw durations, so they become hours."""
-    return (
-        24 * points + basis.axis.origin / pd.Timedelta("1h")
-        if in_durations(basis)
-        else basis.axis.from_floats(points)
-    )
+    if in_durations(basis):
+        return np.asarray(24 * points + basis.axis.origin / pd.Timedelta("1h"))
+    return cast(ArrayLike, basis.axis.from_floats(points))
 
 
 def in_durations(basis: BSplines) -> bool:
@@ -43,15 +43,15 @@ def draw_curves(
     xlabel: str,
     ylabel: str,
 ) -> None:
-    """Curves with bands, which are given on the basis's grid."""
-    grid = basis.grid()
+    """Curves with bands, which are given on the basis's fine grid."""
+    grid = basis.fine_grid()
     for curve, low, high, name in zip(basis.combine(coef, grid).T, *band, names):
         draw_curve(ax, positions(basis, grid), curve, (low, high), label=plain(name))
     ax.set_xlabel(plain(xlabel) + " (hours)" * in_durations(basis))
     ax.set_ylabel(ylabel + " (per day)" * (basis.axis.unit is not None))
     ax.legend()
 
-# %% ../../nbs/replicated/internals/plots.ipynb #6a2c0b20
+# %% ../../nbs/replicated/internals/plots.ipynb #c37a258f
 def draw_map(ax: "Axes", basis: GaussianKernels, coef: Floats, label: str) -> None:
     from matplotlib.lines import Line2D
     from shapely import orient_polygons
@@ -65,18 +65,18 @@ def draw_map(ax: "Axes", basis: GaussianKernels, coef: Floats, label: str) -> No
     x, y = np.meshgrid(np.linspace(left, right, 150), np.linspace(bottom, top, 150))
     points = np.column_stack([x.ravel(), y.ravel()])
     surfaces = basis.combine(coef, points).T.reshape(-1, *x.shape)
-    peaks = surfaces[:, basis.contains(points).reshape(x.shape)].max(
+    highest = surfaces[:, basis.contains(points).reshape(x.shape)].max(
         axis=1, initial=1e-300
     )
     if len(coef) == 1:
         extent = left, right, bottom, top
         image = ax.imshow(
-            surfaces[0], "Blues", vmin=0, vmax=peaks[0], origin="lower", extent=extent
+            surfaces[0], "Blues", vmin=0, vmax=highest[0], origin="lower", extent=extent
         )
         image.set_clip_path(outline)
-        ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=label)
+        ax.figure.colorbar(image, ax=ax, shrink=0.8, label=label)
     else:
-        for k, surface in enumerate(surfaces / peaks[:, None, None]):
+        for k, surface in enumerate(surfaces / highest[:, None, None]):
             lines = ax.contour(
                 x,
                 y,
@@ -90,12 +90,16 @@ def draw_map(ax: "Axes", basis: GaussianKernels, coef: Floats, label: str) -> No
             Line2D([], [], color=f"C{k}", label=f"component {k}")
             for k in range(len(coef))
         ]
-        ax.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1))
+        ax.legend(handles=keys, fontsize="small")
     ax.set(xlabel="x", ylabel="y", aspect="equal")
 
-# %% ../../nbs/replicated/internals/plots.ipynb #09cba901
+# %% ../../nbs/replicated/internals/plots.ipynb #015717ca
 def draw_scores(
-    ax: "Axes", labels: pd.Index, mean: Floats, sd: Floats, components: Any
+    ax: "Axes",
+    labels: pd.Index,
+    mean: Floats,
+    sd: Floats,
+    components: Sequence[int] | None,
 ) -> None:
     if components is not None:
         first, second = components
@@ -104,8 +108,14 @@ def draw_scores(
             xlabel=f"score on component {first}", ylabel=f"score on component {second}"
         )
         return
-    is_scale = labels.dtype.kind in "iufM"
+    is_scale = labels.dtype.kind in "iufM" or labels.inferred_type in ("date", "period")
     x = labels if is_scale else np.arange(len(labels))
+    if isinstance(labels, pd.PeriodIndex):
+        x, unit = labels.astype("int64"), labels.freqstr
+        ax.locator_params("x", integer=True, nbins=5)
+        ax.xaxis.set_major_formatter(
+            lambda at, _: str(pd.Period(ordinal=round(at), freq=unit))
+        )
     for k, (centre, reach) in enumerate(zip(mean.T, sd.T)):
         if len(x) <= 2000:
             ax.vlines(
@@ -126,8 +136,5 @@ def draw_scores(
 
 def draw_rug(ax: "Axes", basis: BSplines, points: Floats) -> None:
     """A rug along the foot of the axes."""
-    look: dict[str, Any] = {
-        "color": "k",
-        "alpha": min(1, max(0.15, 60 / (len(points) + 1))),
-    }
-    ax.plot(positions(basis, points), np.zeros(len(points)), "|", **look)
+    alpha = min(1, max(0.15, 60 / (len(points) + 1)))
+    ax.plot(positions(basis, points), np.zeros(len(points)), "k|", alpha=alpha)

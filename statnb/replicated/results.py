@@ -6,11 +6,11 @@
 __all__ = ['draw_intensities', 'gamma_values', 'gamma_table', 'read_blocks', 'draw_components', 'ComponentBootstrap',
            'ComponentFit']
 
-# %% ../../nbs/replicated/internals/results.ipynb #67d7c669
+# %% ../../nbs/replicated/internals/results.ipynb #ce3c67ed
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -52,7 +52,7 @@ from statnb.replicated.uncertainty import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/replicated/internals/results.ipynb #74ec51b6
+# %% ../../nbs/replicated/internals/results.ipynb #e342881c
 def draw_intensities(
     model: ComponentModel, V: Floats, one: Sample, rng: np.random.Generator
 ) -> Floats:
@@ -60,11 +60,11 @@ def draw_intensities(
     variances, directions = np.linalg.eigh(V)
     errors = rng.normal(size=(60, len(V))) * np.sqrt(variances.clip(0)) @ directions.T
     coefs = model.coef + np.vstack([errors, -errors]).reshape(-1, *model.coef.shape)
-    alone, copies = model._evidence(one), len(coefs)
+    alone, copies = model._integrand(one), len(coefs)
     values = one.values(model.basis, np.concatenate(coefs)).reshape(
         -1, *coefs.shape[:2]
     )
-    evidence = replace(
+    integrand = replace(
         alone,
         starts=len(one.counts) * np.arange(copies + 1),
         counts=np.tile(one.counts, copies),
@@ -72,7 +72,7 @@ def draw_intensities(
         exposure=alone.exposure.repeat(copies),
         seen=alone.seen.repeat(copies, axis=0),
     )
-    return np.asarray(np.concatenate(draw_loadings(evidence, rng, 30) @ coefs))
+    return np.asarray(np.concatenate(draw_loadings(integrand, rng, 30) @ coefs))
 
 # %% ../../nbs/replicated/internals/results.ipynb #659a9038
 def gamma_values(model: ComponentModel) -> Floats:
@@ -89,9 +89,9 @@ def gamma_table(
     low, high = values * np.exp(np.clip(limits, -200, 200))
     return pd.DataFrame({"estimate": values, "low": low, "high": high}, index)
 
-# %% ../../nbs/replicated/internals/results.ipynb #afb8e906
-def read_blocks(blocks: Any, labels: pd.Index, order: Ints) -> Ints:
-    """A block number for each row of the tally."""
+# %% ../../nbs/replicated/internals/results.ipynb #d6a948d3
+def read_blocks(blocks: OneEach | None, labels: pd.Index, order: Ints) -> Ints:
+    """A block number for each row of the data."""
     if blocks is None:
         return np.arange(len(labels))
     codes = pd.factorize(as_column(one_each(blocks, labels, "blocks")).iloc[order])[0]
@@ -101,7 +101,10 @@ def read_blocks(blocks: Any, labels: pd.Index, order: Ints) -> Ints:
 
 
 def draw_components(
-    ax: "Axes | None", result: Any, name: str, component: int | None
+    ax: "Axes | None",
+    result: "ComponentFit | ComponentBootstrap",
+    name: str,
+    component: int | None,
 ) -> "Axes":
     basis, coef, ax = result.model.basis, result.model.coef, get_axes(ax)
     chosen = list(range(len(coef)))
@@ -109,11 +112,11 @@ def draw_components(
         chosen = [as_integer(component, "component", at_most=len(coef) - 1)]
     if isinstance(basis, GaussianKernels):
         draw_map(ax, basis, coef[chosen], "density")
-    else:
+    elif isinstance(basis, BSplines):
         band = Interval(
             *(
                 limit[chosen]
-                for limit in result.band(basis.axis.from_floats(basis.grid()))
+                for limit in result.band(basis.axis.from_floats(basis.fine_grid()))
             )
         )
         draw_curves(
@@ -127,7 +130,7 @@ def draw_components(
         )
     return ax
 
-# %% ../../nbs/replicated/internals/results.ipynb #42e316ac
+# %% ../../nbs/replicated/internals/results.ipynb #4504338a
 @immutable
 class ComponentBootstrap(Result):
     """Refits of a component model to resampled replicates.
@@ -153,7 +156,7 @@ class ComponentBootstrap(Result):
     def _title(self) -> str:
         return "Bootstrap of a component model"
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         return {"resamples": len(self.models), "converged": self.converged}
 
     def _table(self) -> pd.DataFrame:
@@ -187,7 +190,7 @@ class ComponentBootstrap(Result):
         """The components, in time with their bootstrap bands."""
         return draw_components(ax, self, self._fit._sample.name, component)
 
-# %% ../../nbs/replicated/internals/results.ipynb #b0fd381b
+# %% ../../nbs/replicated/internals/results.ipynb #afc574b1
 @immutable
 class ComponentFit(Result):
     """A fitted component model, and what it says about each replicate.
@@ -219,13 +222,15 @@ class ComponentFit(Result):
 
     @cached_property
     def _posterior(self) -> Posterior:
-        return posterior_of(self.model._evidence(self._sample))
+        return posterior_of(self.model._integrand(self._sample))
 
     @cached_property
     def _covariance(self) -> Floats:
         problem, found = self._problem, self._estimate
-        J = expected_information(self._sample, self._order, self.model, problem, found)
-        return squared_error(problem, found, J)
+        H = expected_information(
+            self._sample, self._order, self.model, problem, found.theta
+        )
+        return squared_error(problem, found, H)
 
     @property
     def n_components(self) -> int:
@@ -256,7 +261,7 @@ class ComponentFit(Result):
         p = self.n_components
         return f"Component model with {p} component{'s' * (p > 1)}"
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         events = self._sample.counts.sum()
         return {
             "data": f"{events:,} events in {len(self.labels):,} replicates",
@@ -288,17 +293,17 @@ class ComponentFit(Result):
         """
         sample, model = self._sample, self.model
         events = np.bincount(sample.owner, sample.counts, len(self.labels)).astype(int)
-        columns: dict[str, Any] = {"events": events}
+        columns: dict[str, object] = {"events": events}
         columns |= {f"score {k}": score for k, score in enumerate(self.scores.T)}
         columns |= {f"sd {k}": sd for k, sd in enumerate(self.score_sd.T)}
-        evidence = model._evidence(sample)
+        integrand = model._integrand(sample)
         # With every phi_k flat on the observed part, only the count is left.
         flat = (
-            evidence.seen[sample.owner]
+            integrand.seen[sample.owner]
             / sample.exposure[sample.owner, None]
             / model.basis.volume
         )
-        counts_only = posterior_of(replace(evidence, values=flat)).logpdf
+        counts_only = posterior_of(replace(integrand, values=flat)).logpdf
         surprise = (counts_only - self.logpdf) / np.where(events, events, np.nan)
         return pd.DataFrame(
             columns | {"logpdf": self.logpdf, "surprise": surprise}, self.labels
@@ -323,7 +328,7 @@ class ComponentFit(Result):
         """Each replicate's intensity at unit exposure, as (n, m)."""
         return self.scores @ self.model.components(at)
 
-    def _row(self, replicate: Any) -> int:
+    def _row(self, replicate: Hashable) -> int:
         try:
             row = self.labels.get_loc(replicate)
         except (KeyError, TypeError, pd.errors.InvalidIndexError):
@@ -408,16 +413,16 @@ class ComponentFit(Result):
             draw_points(ax, *one.points.T, color="k", zorder=3)
         elif isinstance(basis, BSplines):
             limits = self.intensity_band(
-                replicate, basis.axis.from_floats(basis.grid())
+                replicate, basis.axis.from_floats(basis.fine_grid())
             )
             band = Interval(*(one.exposure * limit[None] for limit in limits))
             draw_curves(ax, basis, weights, band, ["fitted"], one.name, "intensity")
             if one.edges is None:
                 draw_rug(ax, basis, one.points)
             else:
-                rates = np.bincount(
-                    one.points, one.counts, len(one.edges) - 1
-                ) / np.diff(one.edges)
+                rates = np.bincount(one.bins, one.counts, len(one.edges) - 1) / np.diff(
+                    one.edges
+                )
                 draw_points(
                     ax, positions(basis, (one.edges[1:] + one.edges[:-1]) / 2), rates
                 )

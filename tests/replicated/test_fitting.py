@@ -137,6 +137,12 @@ def test_periodic_component_across_midnight():
     assert_allclose(*found.model.components([0, 1 - 1e-9]).T, atol=1e-6)
 
 
+def test_one_odd_replicate_does_not_claim_a_component():
+    setting = Setting(150, [0.4, 0.6], 0.1, [1.5, 0.7], 12)
+    found = fit([*setting.events(10), np.linspace(0.97, 0.98, 60)], **TWO)
+    assert setting.error(found.model.components(GRID)) < 0.25
+
+
 def test_sharp_components_get_more_knots():
     setting = Setting(300, [0.48, 0.55], 0.015, [1, 1], 15)
     assert setting.error(fit(setting.events(0), **TWO).model.components(GRID)) < 0.12
@@ -249,13 +255,14 @@ def test_one_component_has_the_interval_of_a_mean():
 
 
 def test_intervals_on_the_flights():
-    """Resampling weeks gives about 419 to 562 for the first mean loading."""
+    """The first mean loading is as uncertain as refits to resampled days say."""
     flights, basis = departures(), BSplines(np.linspace(4, 28, 18))
     days = fit(
         flights.hour, by=flights.day, basis=basis, n_components=3, scale="separate"
     )
     row = days.summary().iloc[0]
-    assert 380 < row.low < 430 and 470 < row.high < 600
+    refits = [m.shape[0] * m.scale[0] for m in days.bootstrap(12).models]
+    assert 1 / 3 < (row.high - row.low) / (2 * 1.96 * np.std(refits)) < 1.5
 
 
 def test_five_components_fit_busy_replicates_better_than_three():

@@ -9,19 +9,12 @@ from scipy import stats
 from scipy.special import betainc, expit, gammaln, ndtri
 
 from statnb.replicated import BSplines, ComponentModel, GaussianKernels
-from statnb.replicated.cells import (
-    Parameters,
-    e_step,
-    evidence_of,
-    expect,
-    sample_means,
-    tally_of,
-)
-from statnb.replicated.gibbs import Chains
+from statnb.replicated.cells import Parameters, count_cells, integrand_of
+from statnb.replicated.esteps import ImportanceSampling, Quadrature
 from statnb.replicated.importance import SCORES, log_odds_table, look_up
 from statnb.replicated.marginal import urn_recursion
 from statnb.replicated.models import posterior_of
-from statnb.replicated.newton import Problem, evaluate, gradients
+from statnb.replicated.newton import Problem, gradients, score
 from statnb.replicated.samples import flatten, read_sample
 from tests.replicated.island import ISLAND
 
@@ -100,10 +93,15 @@ def test_busy_replicates_against_a_fine_rule(shape):
 def test_many_components_agree_with_a_long_chain():
     model = random_model(25)
     events = model.sample(1, rng=0)
-    evidence, found = model._read(events), model.posterior(events)
-    chains = Chains(len(events[0]), np.random.default_rng(1))
-    N = chains.run(evidence, 20_000)[0][0, 500:]
-    errors = (found.mean - evidence.rates * (model.shape + N.mean(axis=0))) / found.sd
+    found, rng = model.posterior(events), np.random.default_rng(1)
+    r, phi = model.scale / (1 + model.scale), model.components(events[0]).T
+    U, draws = model.shape * model.scale, []
+    for _ in range(4000):  # Gibbs sampling: labels given loadings, and the reverse.
+        shares = U * phi / (phi @ U)[:, None]
+        draws.append(
+            U := rng.gamma(model.shape + rng.multinomial(1, shares).sum(axis=0), r)
+        )
+    errors = (found.mean - np.mean(draws[300:], axis=0)) / found.sd
     assert np.sqrt(np.mean(errors**2)) < 0.25
 
 
@@ -138,33 +136,30 @@ def test_gradients(common, partial):
         outside="drop",
         **(options if partial else {}),
     )
-    tally = tally_of(sample, BASIS)[0]
-    problem = Problem(tally, BASIS.penalty(), BASIS.rank, 3, common)
+    data = count_cells(sample, BASIS)[0]
+    problem = Problem(data, BASIS.penalty(), BASIS.rank, 3, common)
     x = problem.pack(Parameters(0.9 * model.coef + 0.1 / 9, model.shape, model.scale))
-    theta, at = problem.unpack(x), evaluate(problem, x, 40)
+    theta, rule = problem.unpack(x), Quadrature(40)
 
     def exact(x):
-        return posterior_of(evidence_of(tally, problem.unpack(x)), nodes=60).logpdf
+        return posterior_of(integrand_of(data, problem.unpack(x)), nodes=60).logpdf
 
     step = rng.normal(size=len(x)) * 1e-6
     step -= problem.sums.T @ (problem.sums @ step) / 9
     change = (exact(x + step) - exact(x - step)) / 2
-    assert_allclose(at.gradient @ step, change.sum(), rtol=1e-4)
+    assert_allclose(score(problem, rule, x) @ step, change.sum(), rtol=1e-4)
     assert_allclose(
-        gradients(problem, theta, expect(tally, theta, 40, True)) @ step,
+        gradients(problem, theta, rule(data, theta, True)) @ step,
         change,
         atol=1e-9,
     )
-    constant = tally.totals @ np.log(tally.exposure) - gammaln(tally.totals + 1).sum()
-    assert_allclose(at.loglik + constant, exact(x).sum(), atol=1e-5)
+    constant = data.totals @ np.log(data.exposure) - gammaln(data.totals + 1).sum()
+    assert_allclose(rule(data, theta).loglik + constant, exact(x).sum(), atol=1e-5)
 
-    weighted = gradients(problem, theta, e_step(tally, theta, np.arange(3), True))
+    sampler = ImportanceSampling(np.arange(3), 128)
+    weighted = gradients(problem, theta, sampler(data, theta, True))
     assert_allclose(weighted @ step, change, atol=0.05 * np.abs(change).max())
-
-    chains = Chains(int(tally.totals.sum()), rng)
-    sample_means(tally, theta, chains, 50)
-    sampled = gradients(problem, theta, sample_means(tally, theta, chains, 5000, True))
-    assert_allclose(sampled @ step, change, atol=0.05 * np.abs(change).max())
+    assert_allclose(score(problem, sampler, x), weighted.sum(axis=0), atol=1e-9)
 
 
 @pytest.mark.parametrize(
