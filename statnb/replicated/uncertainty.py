@@ -68,23 +68,21 @@ def expected_information(
     problem = replace(problem, data=count_cells(simulated, model.basis)[0])
     return n * information(problem, choose_e_step(problem.data, theta), theta)
 
-# %% ../../nbs/replicated/08_uncertainty.ipynb #aa727a76
-def barrier_mode(
-    problem: Problem, x: Floats, g: Floats, M: Floats
-) -> tuple[Floats, Floats]:
-    """The s that maximises g's - s'Ms/2 + sum(log(c + s)), and the last term's curvature."""
+# %% ../../nbs/replicated/08_uncertainty.ipynb #36bdba2c
+def barrier_mode(problem: Problem, x: Floats, g: Floats, M: Floats) -> Floats:
+    """The s that maximises g's - s'Ms/2 + sum(log(c + s)), keeping the sums."""
     is_coef, everything = problem.sums.any(axis=0), np.ones(len(x), bool)
     s = 0.01 * is_coef * (1 / len(problem.omega) - x)  # Any point inside will do.
     for _ in range(100):
         pull = is_coef / np.where(is_coef, x + s, 1)
-        gradient, D = g - M @ s + pull, np.diag(pull**2)
-        step = solve_free(M + D, everything, problem.sums, gradient)[0][:, 0]
+        gradient, bend = g - M @ s + pull, M + np.diag(pull**2)
+        step = solve_free(bend, everything, problem.sums, gradient)[0][:, 0]
         if gradient @ step < 1e-3:
             break
         s += step / max(1, np.max(-step * pull) / 0.9)
-    return s, D
+    return np.asarray(s)
 
-# %% ../../nbs/replicated/08_uncertainty.ipynb #2d8daeaf
+# %% ../../nbs/replicated/08_uncertainty.ipynb #36be1bed
 def squared_error(problem: Problem, found: Estimate, H: Floats) -> Floats:
     """The mean squared error of x, given the expected information H."""
     x, P = problem.pack(found.theta), problem.penalty(found.zeta)
@@ -93,10 +91,9 @@ def squared_error(problem: Problem, found: Estimate, H: Floats) -> Floats:
     g -= problem.sums.T @ (problem.sums @ (g * x))
     # At the optimum only a coefficient at zero has a gradient; the rest is rounding.
     g = np.minimum(g, 0) * is_coef * (x < 1e-9)
-    P += np.diag(
-        np.where(is_coef, 0, 0.01)
-    )  # Keeps logs finite that the data cannot fix.
-    shift, D = barrier_mode(problem, x, g, H + P)
+    # What the data cannot fix is still bounded: coefficients by 1, logs by about 10.
+    P += np.diag(np.where(is_coef, 4, 0.01))
+    shift, D = barrier_mode(problem, x, g, H + P), np.diag(g**2)
     bread = solve_free(H + P + D, np.ones(len(x), bool), problem.sums, np.eye(len(x)))[
         0
     ]

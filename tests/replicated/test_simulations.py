@@ -87,18 +87,25 @@ def check_rates(file, runs_by_setting, prefix=""):
         for method in next(iter(runs_by_setting.values()))[0]
         for name, runs in runs_by_setting.items()
     ]
+    misses = [row for row in rows if (row["method"], row["setting"]) in MISSES]
     for row in rows:
-        assert row["rate"] >= min(0.93, 0.95 - 3 * row["error"]), row
-        assert row["rate"] >= 0.9 or not row["method"].endswith("component band"), row
-    bands = [row["rate"] for row in rows if row["method"].endswith("band")]
-    assert prefix or 0.91 <= np.mean(bands) <= 0.98
+        level = min(0.93, 0.95 - 3 * row["error"])
+        assert row["rate"] >= (0.85 if row in misses else level), row
+        if row["method"].endswith("component band") and row not in misses:
+            assert row["rate"] >= 0.9, row
     record(f"replicated/calibration/{file}", rows)
+    return rows, [row["rate"] >= 0.93 for row in misses]
 
 
+MISSES = [
+    (method, "2 broad, 25 large replicates")
+    for method in ("component band", "bootstrap component band")
+]
+BLENDED = "with few replicates, the penalty blends overlapping components"
 FEW = {"2 broad, 25 large replicates": Setting(25, [0.3, 0.65], 0.13, [2, 3], 40)}
 
 
-def test_coverage_in_time():
+def test_coverage_in_time(known_miss):
     settings = (
         SETTINGS
         | FEW
@@ -117,7 +124,22 @@ def test_coverage_in_time():
             intensity = U[:1] @ setting.components(GRID[::10])
             share = covered(result.intensity_band(0, GRID[::10]), intensity)
             runs[name].append(outcomes(result, setting) | {"intensity band": share})
-    check_rates("time", runs)
+    rows, reached = check_rates("time", runs)
+    for method in "component band", "simultaneous band", "intensity band":
+        assert (
+            0.91 <= np.mean([r["rate"] for r in rows if r["method"] == method]) <= 0.98
+        )
+    known_miss(BLENDED, *reached)
+
+
+def test_coverage_with_more_parameters_than_replicates(known_miss):
+    setting = Setting(80, [0.1, 0.3, 0.5, 0.7, 0.9], 0.07, [3, 1, 2, 0.6, 2], 40)
+    fits = [fit(setting.events(s), window=(0, 1), n_components=5) for s in range(20)]
+    shares = [outcomes(result, setting)["component band"] for result in fits]
+    row = rate("component band", "5 busy, 80 replicates", "coverage", 0.95, shares)
+    assert row["rate"] > 0.75
+    record("replicated/calibration/crowded", [row])
+    known_miss("the penalty blends overlapping components", row["rate"] > 0.93)
 
 
 def test_coverage_with_partly_observed_windows():
@@ -192,14 +214,14 @@ def test_coverage_in_space():
     )
 
 
-def test_coverage_of_the_bootstrap():
+def test_coverage_of_the_bootstrap(known_miss):
     settings = dict([next(iter(SETTINGS.items()))]) | FEW
     runs = {name: [] for name in settings}
     for name, setting in settings.items():
         for seed in range(40):
             result = fit(setting.events(seed), window=(0, 1), n_components=2)
             runs[name].append(outcomes(result.bootstrap(50), setting))
-    check_rates("bootstrap", runs, "bootstrap ")
+    known_miss(BLENDED, *check_rates("bootstrap", runs, "bootstrap ")[1])
 
 
 def test_cross_validation_finds_the_number():
