@@ -51,7 +51,7 @@ def draw_curves(
     ax.set_ylabel(ylabel + " (per day)" * (basis.axis.unit is not None))
     ax.legend()
 
-# %% ../../nbs/replicated/internals/plots.ipynb #c37a258f
+# %% ../../nbs/replicated/internals/plots.ipynb #9f8d2336
 def draw_map(ax: "Axes", basis: GaussianKernels, coef: Floats, label: str) -> None:
     from matplotlib.lines import Line2D
     from shapely import orient_polygons
@@ -90,7 +90,7 @@ def draw_map(ax: "Axes", basis: GaussianKernels, coef: Floats, label: str) -> No
             Line2D([], [], color=f"C{k}", label=f"component {k}")
             for k in range(len(coef))
         ]
-        ax.legend(handles=keys, fontsize="small")
+        ax.legend(handles=keys, fontsize="small", frameon=True)
     ax.set(xlabel="x", ylabel="y", aspect="equal")
 
 # %% ../../nbs/replicated/internals/plots.ipynb #015717ca
