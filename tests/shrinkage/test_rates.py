@@ -78,7 +78,9 @@ def test_constant_counts_keep_their_rate(link, count):
     fit = ash_poisson(np.full(100, count), link=link)
     assert_allclose([fit.mean, fit.quantile(0.975)], count, rtol=0.01, atol=0.01)
     low, high = fit.interval()
-    assert (low <= count).all() and (count < high).all()
+    assert (low < count + 1e-6).all() and (
+        count < high
+    ).all()  # A log link never reaches 0.
     assert (high - low < 2 * np.sqrt(count + 1)).all()
 
 
