@@ -93,7 +93,8 @@ CASES = [
         partial(effects, n=100_000),
         with_intervals,
         [Peer("ashr", "ashr", ASH_CI, near(0.1), target=20)],
-        note="ashr takes the fitted prior as known and we do not, so the intervals differ a little.",
+        note="ashr takes the fitted prior as known and we do not, "
+        "so the intervals differ a little.",
     ),
     Case(
         "ash, a million effects", partial(effects, n=10**6), shrink, memory_limit_mb=500
