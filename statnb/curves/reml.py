@@ -183,13 +183,14 @@ def maximise(
     def objective(scaled: Floats) -> tuple[float, Floats]:
         advance_bar()
         theta = scaled * units
-        sigma, chain = family(theta[:-2])
         noise = np.exp(theta[-2])
         try:
-            at = evaluate(data, sigma, noise, penalty, theta[-1])
-        except np.linalg.LinAlgError:  # A wild step; the line search comes back.
-            return 1e12, np.zeros(len(theta))
-        prior, gradient = chain(at.by_sigma)
+            with np.errstate(over="raise", invalid="raise"):
+                sigma, chain = family(theta[:-2])
+                at = evaluate(data, sigma, noise, penalty, theta[-1])
+                prior, gradient = chain(at.by_sigma)
+        except (np.linalg.LinAlgError, FloatingPointError):
+            return 1e12, np.zeros(len(theta))  # A wild step: the search comes back.
         gradient = np.r_[gradient, noise * at.by_noise, at.by_log_lambda]
         return at.deviance + prior, gradient * units
 
