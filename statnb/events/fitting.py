@@ -339,8 +339,10 @@ class Fit(Result):
 
     @property
     def _is_of_counts(self) -> bool:
-        """Whether a model of batches was fitted to cells that often hold several events."""
-        return self.model._has_batches and self._has_crowded_cells
+        """Whether a model of batches was fitted to times, most of which share a cell."""
+        cells = [p.cells[:, 0] for p in self._timeline.paths if p.cells is not None]
+        shared = sum(pd.Index(c).duplicated(keep=False).sum() for c in cells)
+        return self.model._has_batches and 2 * shared > sum(map(len, cells))
 
     @property
     def _has_crowded_cells(self) -> bool:

@@ -44,6 +44,7 @@ from statnb.replicated.bases import (
 )
 from .cells import Parameters, count_cells
 from .em import run_em
+from .esteps import Quadrature
 from .kernels import GaussianKernels
 from .models import ComponentModel
 from .newton import Problem
@@ -62,7 +63,7 @@ from statnb.replicated.samples import (
     read_sample,
     replicate_labels,
 )
-from .selection import Candidate, assign_folds
+from .selection import Candidate, assign_folds, with_pseudo_count
 from .smoothness import Estimate, maximise
 from .starting import start
 from .validation import CrossValidation, choose
@@ -209,7 +210,7 @@ def fit_sample(
         theta, _, converged = run_em(problem, first, found.zeta)
         found = in_order(basis, Estimate(theta, found.zeta, converged))
 
-    coef, alpha, beta = found.theta
+    coef, alpha, beta = with_pseudo_count(found.theta, data, Quadrature.tolerance)
     for doubt in doubts(problem, found):
         warn(doubt)
     model = ComponentModel(basis, coef, alpha, beta / sample.exposure.mean())

@@ -14,7 +14,8 @@ from ..core.checks import Floats
 def normalise(log_weights: Floats) -> tuple[Floats, Floats]:
     """Each row's weights, scaled to add to 1, and the logarithm of their sum."""
     largest = log_weights.max(axis=1, keepdims=True).clip(-1e300)
-    weights = np.exp(np.maximum(log_weights - largest, -60))  # Underflow is slow.
+    # Underflow is slow. The floor must stay negligible when divided by a tiny share.
+    weights = np.exp(np.maximum(log_weights - largest, -260))
     total = weights.sum(axis=1, keepdims=True)
     return weights / total, (largest + np.log(total))[:, 0]
 

@@ -250,3 +250,11 @@ REFUSALS = {
 def test_refusals(message):
     with pytest.raises((ValueError, TypeError), match=message):
         REFUSALS[message]()
+
+
+def test_a_few_ties_in_a_stream_do_not_make_it_counts():
+    times = ev.ExpHawkes(0.05, 0.5, 0.1).simulate(30_000, rng=0).times // 1
+    assert 0.02 < 1 - len(np.unique(times)) / len(times) < 0.25
+    result = ev.fit(ev.Hawkes, ev.Events(times, 30_000, resolution=1))
+    assert not result.notes
+    assert abs(result.branching_ratio - 0.5) < 3 * result.branching_ratio_se

@@ -345,3 +345,13 @@ def test_dropping_is_opt_in(result):
     assert_allclose(fit(spoiled, outside="drop", **TWO).scores, result.scores)
     with pytest.raises(TypeError, match="by="):
         fit(np.concatenate(EVENTS), **TWO)
+
+
+def test_a_new_event_where_none_was_seen_is_possible():
+    early = fit([times[times < 0.5] for times in EVENTS], **TWO)
+    stray = [[0.3, 0.95]]
+    assert np.isfinite(early.model.logpdf(stray)).all()
+    assert np.isfinite(early.model.scores(stray)).all()
+    # The whole empty half still holds less than one event.
+    density = early.model.components(GRID[GRID > 0.6])
+    assert density.mean() / 2 < 1 / sum(map(len, EVENTS))

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.sparse import csr_array
 from scipy.special import betainc, expit, gammaln, ndtri
 
 from statnb.replicated import BSplines, ComponentModel, GaussianKernels
-from statnb.replicated.cells import Parameters, count_cells, integrand_of
+from statnb.replicated.cells import CellCounts, Parameters, count_cells, integrand_of
 from statnb.replicated.esteps import ImportanceSampling, Quadrature
 from statnb.replicated.importance import SCORES, log_odds_table, look_up
 from statnb.replicated.marginal import urn_recursion
@@ -192,3 +193,16 @@ def test_a_score_does_not_depend_on_its_company_or_order():
     events = model.sample(3, rng=0)
     assert_allclose(model.scores(events)[2], model.scores([events[2][::-1]])[0])
     assert replace(model, scale=2).scale.shape == (6,)
+
+
+def test_sampled_gradients_do_not_explode_at_a_zero_with_tiny_shapes():
+    # Each replicate has 40 events of one component, and one that only the next explains.
+    counts = np.tile(
+        40 * np.eye(4, dtype=int) + np.roll(np.eye(4, dtype=int), 1, 1), (8, 1)
+    )
+    data = CellCounts(csr_array(counts), np.eye(4), np.ones(32), None)
+    theta = Parameters(np.eye(4), np.full(4, 0.01), np.full(4, 100.0))
+    sampled = ImportanceSampling(np.arange(4), 32)(data, theta).by_coef[0]
+    exact = Quadrature(22)(data, theta).by_coef[0]
+    assert_allclose(sampled.diagonal(), exact.diagonal(), rtol=1e-3)
+    assert sampled.max() <= exact.max()
