@@ -3403,6 +3403,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                       'statnb/regression/variables.py'),
                                              'statnb.regression.variables._as_factor': ( 'regression/internals/variables.html#_as_factor',
                                                                                          'statnb/regression/variables.py'),
+                                             'statnb.regression.variables._coded': ( 'regression/internals/variables.html#_coded',
+                                                                                     'statnb/regression/variables.py'),
                                              'statnb.regression.variables._codes': ( 'regression/internals/variables.html#_codes',
                                                                                      'statnb/regression/variables.py'),
                                              'statnb.regression.variables._evaluate': ( 'regression/internals/variables.html#_evaluate',

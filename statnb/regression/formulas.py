@@ -32,16 +32,22 @@ def as_written(text: str, labels: Sequence[Hashable]) -> str:
 # %% ../../nbs/regression/internals/formulas.ipynb #c90752d5
 _TOKEN = re.compile(
     r"""Q\(["'](?P<patsy>.*?)["']\) | `(?P<quoted>[^`]*)` | "[^"]*" | '[^']*' | \^
+    | %in%(?P<several>\s*c?\()?
     | (?<![\w.)\]]) (?P<name>(?:[^\W\d]|\.(?!\d))[\w.]*) (?P<role>\s*\(|\s*=(?!=))?""",
     re.VERBOSE,
 )
-_SPELLINGS = {"^": "**", "as.factor": "factor", ".": "statnb_dot"}
+_SPELLINGS = {"^": "**", "%in%": ":", "as.factor": "factor", ".": "statnb_dot"}
 
 
 def _with_aliases(text: str, labels: Sequence[Hashable]) -> str:
     aliases = {str(label): alias(j) for j, label in enumerate(labels)}
 
     def rewritten(token: re.Match[str]) -> str:
+        if token["several"]:
+            raise ValueError(
+                "%in% takes one term on its right. Write a:b:c to nest in several, "
+                'or (g == "a") | (g == "b") for a set of levels.'
+            )
         if quoted := token["quoted"] or token["patsy"]:
             if quoted not in aliases:
                 raise ValueError(f"data has no column {quoted!r}.")

@@ -25,15 +25,25 @@ class _Factor(NamedTuple):
     levels: Sequence[Hashable] | None = None
 
 
+def _coded(
+    values: ArrayLike | _Factor,
+    contrasts: object = None,
+    levels: Sequence[Hashable] | None = None,
+) -> _Factor:
+    factor = values if isinstance(values, _Factor) else _Factor(values)
+    return _Factor(
+        factor.values, contrasts, factor.levels if levels is None else levels
+    )
+
+
 def _relevel(values: ArrayLike | _Factor, ref: Hashable) -> _Factor:
     from formulaic.transforms.contrasts import TreatmentContrasts
 
-    factor = values if isinstance(values, _Factor) else _Factor(values)
-    return factor._replace(contrasts=TreatmentContrasts(ref))
+    return _coded(values, TreatmentContrasts(ref))
 
 
 _FUNCTIONS: dict[str, object] = {
-    "C": _Factor,
+    "C": _coded,
     "factor": lambda values, levels=None: _Factor(values, None, levels),
     "relevel": _relevel,
     "offset": lambda values: values,
@@ -42,10 +52,11 @@ _FUNCTIONS: dict[str, object] = {
     "c": lambda *values: list(values),
     **{"ifelse": np.where, "pmin": np.minimum, "pmax": np.maximum, "ceiling": np.ceil},
     **{"TRUE": True, "FALSE": False, "pi": np.pi},
+    **{n: getattr(np, n) for n in ["sqrt", "abs", "sign", "floor", "log1p", "expm1"]},
     **{
-        n: getattr(np, n)
-        for n in ["sqrt", "abs", "log1p", "floor", "sin", "cos", "mean", "median"]
+        n: getattr(np, n) for n in ["sin", "cos", "tan", "asin", "acos", "atan", "tanh"]
     },
+    **{"mean": np.mean, "median": np.median},
 }
 
 # %% ../../nbs/regression/internals/variables.ipynb #76dc0ad7

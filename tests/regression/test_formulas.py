@@ -38,6 +38,11 @@ def least_squares(columns, response=y):
         (".", [one, a, b, q, r]),
         (". - g", [one, a, b]),
         ("g / a", [one, q, r, a * (g == "p"), a * q, a * r]),
+        ("a %in% g", [one, a * (g == "p"), a * q, a * r]),
+        ("g + a %in% g", [one, q, r, a * (g == "p"), a * q, a * r]),
+        ("sign(a - 50) + atan(b)", [one, np.sign(a - 50), np.arctan(b)]),
+        ("relevel(factor(a // 50), ref=1)", [one, a < 50]),
+        ("C(factor(g), contr.sum)", [one, 1.0 * (g == "p") - r, 1.0 * q - r]),
         ("log(a, 2) + sqrt(abs(b - 30))", [one, np.log2(a), abs(b - 30) ** 0.5]),
         ("poly(a, 2, raw=TRUE)", [one, a, a**2]),
         ("ifelse(g == 'q', a, 0) + pmin(b, 30)", [one, a * q, b.clip(0, 30)]),
@@ -67,6 +72,12 @@ def test_a_basis_remembers_its_knots(term):
     assert_allclose(
         fit.means("g").estimate, fit.predict({"a": a.mean(), "g": [*"pqr"]})
     )
+
+
+@pytest.mark.parametrize("term", ["a %in% (g + b)", "I(g %in% c('p', 'q'))"])
+def test_nesting_in_several_terms_is_refused(term):
+    with pytest.raises(ValueError, match="%in% takes one term"):
+        ols(f"y ~ {term}", data=TABLE)
 
 
 def test_the_left_side_is_arithmetic():
