@@ -203,6 +203,8 @@ def field() -> str:
                 duration(run["most_seconds"]),
             ]
         )
+        if not run["scored"]:
+            continue
         counts = [f"{run[name]:,}" for name in ("scored", "won", "lost")]
         worst = f"{rounded(run['worst_ratio'])} ({run['worst_table']})"
         scores.append([method, *counts, f"{run['median_ratio']:.2f}", worst])

@@ -26,7 +26,7 @@ class Trial:
     table: str
     seconds: float = 0.0
     warned: bool = False
-    compared: bool = False  # With the coefficients of statsmodels.
+    compared: bool = False  # With an independent oracle.
     ratio: float = np.nan
     misses: dict = field(default_factory=dict)
 
@@ -127,7 +127,7 @@ def summary(method, trials, suitable):
         "lost": (ratios > 1.1).sum(),
         "won": (ratios < 1 / 1.1).sum(),
         "worst_ratio": ratios.max(),
-        "worst_table": ratios.idxmax(),
+        "worst_table": ratios.idxmax() if len(ratios) else "",
         "median_seconds": seconds.median(),
         "most_seconds": seconds.max(),
         "slowest_table": seconds.idxmax(),
