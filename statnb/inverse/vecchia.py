@@ -99,5 +99,8 @@ def vecchia_draws(
     sets = conditioning_sets(points := cov.transform(points), NEIGHBOURS)
     u, _, _ = factor_blocks(points, nuggets, sets, cov.table)
     rank, real = np.argsort(sets[:, -1]), sets >= 0
-    U = sparse.csr_array((u[real], (np.nonzero(real)[0], rank[sets[real]])))
+    entries = np.array(
+        [np.nonzero(real)[0], rank[sets[real]]], np.int32
+    )  # For SuperLU.
+    U = sparse.csr_array((u[real], entries))
     return np.asarray(spsolve_triangular(U, white)[rank])
