@@ -20,7 +20,7 @@ def test_marks_in_another_order_or_masked_are_refused(mark):
     with pytest.raises(ValueError, match="row labels"):
         Events(pd.Series(TIMES), WINDOW, **{mark: marks[::-1]})
     with pytest.raises(ValueError, match=rf"{mark}\[1\]"):
-        Events(TIMES, WINDOW, **{mark: np.ma.masked_equal(marks, 4)})
+        Events(TIMES, WINDOW, **{mark: np.ma.masked_equal(marks.to_numpy(), 4)})
 
 
 def test_a_masked_date_is_refused():
