@@ -156,7 +156,11 @@ class Posterior(Result):
         return quantile_interval(self._unseen, confidence_level)
 
     def parameter_draws(self) -> pd.DataFrame:
-        """The retained draws, with a column for each (parameter, group or "root")."""
+        """The retained draws, with a column for each (parameter, group or "root").
+
+        A stable-beta discount above 1 is the copies of each label in a closed collection,
+        such as a deck of cards. The concentration is then those copies less all the items.
+        """
         return self._parameters.copy()
 
     def parameters(self, *, confidence_level: float = 0.95) -> pd.DataFrame:
@@ -214,12 +218,15 @@ class Posterior(Result):
 
     def _facts(self) -> dict[str, object]:
         if isinstance(draws := self._draws, Tail):
+            is_closed = draws.discount > 1
             facts: dict[str, object] = {
                 "discount": np.median(draws.discount),
-                "chance of a finite community": np.mean(draws.discount < 0),
+                "chance of a finite community": np.mean(
+                    (draws.discount < 0) | is_closed
+                ),
             }
             if draws.sample.presence is None:
-                return facts
+                return facts | {"chance of a closed collection": is_closed.mean()}
             return facts | {
                 "design effect": draws.design_effect,
                 "discovery": "new species in the next unit",
