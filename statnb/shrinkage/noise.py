@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['STEP', 'LOG_SQUARES', 'LOG_FLOORS', 'signal_mixtures', 'floor_loglik', 'fit_noise', 'variance_profile',
-           'second_differences', 'estimate_noise']
+           'second_differences', 'estimate_noise', 'predict_errors']
 
 # %% ../../nbs/shrinkage/08_noise.ipynb #0f00d31a
 from functools import cache
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
-from ..core.checks import Floats
+from ..core.checks import Bools, Floats
 from .quadrature import t_logpdf
 from .smash import MEDIUM, smash
 from .wavelets import Transform, closed, level_gains, opened
@@ -108,3 +108,13 @@ def estimate_noise(
             residuals = (y - curve) * np.sqrt(merged)
             squares = (residuals - found * np.roll(residuals, 1)) ** 2
     return factor * opened(profile, reflect)[np.cumsum(is_new) - 1], found
+
+# %% ../../nbs/shrinkage/08_noise.ipynb #686327d2
+def predict_errors(errors: Floats, seen: Bools, rho: float) -> Floats:
+    """The mean of each standardised error that was not `seen`, given the `errors` that were."""
+    places, e = np.r_[-np.inf, np.flatnonzero(seen), np.inf], np.pad(errors, 1)
+    gaps = np.flatnonzero(~seen)
+    right = np.searchsorted(places, gaps)
+    L, R = rho ** (gaps - places[right - 1]), rho ** (places[right] - gaps)
+    weighted = L * (1 - R**2) * e[right - 1] + R * (1 - L**2) * e[right]
+    return np.asarray(weighted / (1 - (L * R) ** 2))

@@ -29,22 +29,23 @@ def moving_average(series):
     return average.interpolate(limit_direction="both")
 
 
-def check(method, curve_name, trial, series, out):
+def check(method, curve_name, prediction_name, trial, series, out):
     seen = series.mask(out)
     fit = trial.call(method, seen)
     curve = np.asarray(getattr(fit, curve_name))
-    trial.no_silent_nan(curve=curve, band=trial.call(fit.band))
+    predicted = np.asarray(getattr(fit, prediction_name))
+    trial.no_silent_nan(curve=curve, predicted=predicted, band=trial.call(fit.band))
     # A total of counts is held to a tenth of itself, and a mean to a quarter of the sd.
     tolerance = seen.mean() / 10 if method is smooth_counts else seen.std() / 4
     trial.close("total", curve[seen.notna()].mean(), seen.mean(), tolerance)
-    trial.predicts(series[out], curve[out], moving_average(seen)[out])
+    trial.predicts(series[out], predicted[out], moving_average(seen)[out])
 
 
 METHODS = {
-    "smooth_counts": (partial(choose, counts), partial(check, smooth_counts, "mean")),
+    "smooth_counts": (partial(choose, counts), partial(check, smooth_counts, "mean", "mean")),
     "smooth_gaussian": (
         partial(choose, numbers),
-        partial(check, smooth_gaussian, "curve"),
+        partial(check, smooth_gaussian, "curve", "filled"),
     ),
 }
 
