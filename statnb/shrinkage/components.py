@@ -56,7 +56,7 @@ class Normals(Components):
         z = (whole.mean - t) / np.sqrt(whole.variance)
         return np.asarray(ndtr(np.where(upper, z, -z)))
 
-    def likelihood(self, x: Floats, s: Floats) -> Singles:
+    def likelihood(self, x: Floats, s: Floats) -> Floats | Singles:
         r, exponent = np.empty((2, len(self.high), len(x)), np.float32)
         normal_cells(self.high.ravel(), x, s, r, exponent)
         return np.multiply(np.exp(exponent, out=exponent), r, out=r)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Rows', 'has_data', 'standardize', 'Model', 'estimate_mode', 'prior_table', 'draw_shrinkage', 'ShrunkenEffects',
-           'one_a_row', 'check_fit', 'student_df', 'summarize', 'Estimates', 'finite_estimates', 'ash']
+           'one_a_row', 'check_fit', 'summarize', 'Estimates', 'finite_estimates', 'ash']
 
 # %% ../../nbs/shrinkage/internals/effects.ipynb #b2b54791
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ from .likelihoods import Components, Uniforms
 from .posteriors import Posterior, false_sign_rate, list_error_rate
 from .quadrature import StudentUniforms
 from .quantiles import best_mode, by_blocks, quantiles
-from .student import matched_errors, moderated_errors
+from .student import StudentNormals, moderated_errors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,6 +64,12 @@ class Rows:
     mode: float
     unit: float
     measured: Bools
+    df: Floats | None
+
+    @property
+    def errors(self) -> Floats:
+        """What the components need: `s`, with a column of df beside it for t errors."""
+        return self.s if self.df is None else np.column_stack([self.s, self.df])
 
 
 def has_data(x: Floats, se: Floats) -> Bools:
@@ -82,41 +88,40 @@ def standardize(x: Floats, se: Floats, df: Floats | None, mode: float) -> Rows:
             "Give se = 0 for values that are known exactly."
         )
     if df is not None:
-        rows = measured & (df < np.inf)
-        s[rows] = matched_errors(x[rows], s[rows], df[rows])
-    return Rows(x, s, mode, unit, measured)
+        # Here a t is a normal to seven digits, and its formulas still keep theirs.
+        df = np.where(measured, df, np.inf).clip(max=1e7)
+    return Rows(x, s, mode, unit, measured, df)
 
 # %% ../../nbs/shrinkage/internals/effects.ipynb #0b405f2e
 @dataclass(frozen=True)
 class Model:
-    """The choices that define the prior. `t_df` asks for a t likelihood."""
+    """The choices that define the prior."""
 
     mixture: str
     point_mass: bool
     null_weight: float
-    t_df: float | None
     is_mode_estimated: bool
 
-    def components(self, widths: Floats) -> Components:
+    def components(self, widths: Floats, rows: Rows) -> Components:
         ends = interval_ends(
             widths if self.point_mass else widths[widths > 0], self.mixture
         )
-        if self.t_df is not None:
-            return StudentUniforms(*ends, self.t_df)
-        return Normals(*ends) if self.mixture == "normal" else Uniforms(*ends)
+        if self.mixture == "normal":
+            return Normals(*ends) if rows.df is None else StudentNormals(*ends)
+        return Uniforms(*ends) if rows.df is None else StudentUniforms(*ends)
 
     def fit(self, rows: Rows, weights: Floats, for_intervals: bool = False) -> Prior:
-        x, s, used = rows.x, rows.s, rows.measured & (weights > 0)
+        x, s, errors, used = rows.x, rows.s, rows.errors, rows.measured & (weights > 0)
         if not used.all():
-            x, s, weights = x[used], s[used], weights[used]
+            x, s, errors, weights = x[used], s[used], errors[used], weights[used]
         widths = width_grid(x, s)
         if for_intervals:
             widths = at_least(widths, mode_error(s, weights) * self.is_mode_estimated)
-            return smoothed_prior(self.components(widths), x, s, weights)
+            return smoothed_prior(self.components(widths, rows), x, errors, weights)
         return fit_prior(
-            self.components(widths),
+            self.components(widths, rows),
             x,
-            s,
+            errors,
             weights,
             (self.null_weight - 1) * self.point_mass,
         )
@@ -128,7 +133,9 @@ def estimate_mode(
     def profile(mode: float) -> float:
         rows = standardize(x, se, df, mode)
         prior = model.fit(rows, weights)
-        loglik = by_blocks(lambda posterior: posterior.loglik, prior, rows.x, rows.s)
+        loglik = by_blocks(
+            lambda posterior: posterior.loglik, prior, rows.x, rows.errors
+        )
         penalty = (model.null_weight - 1) * np.log(
             prior.pi[prior.is_atom] + 1e-300
         ).sum()
@@ -230,7 +237,9 @@ class ShrunkenEffects(Result):
     def interval(self, confidence_level: float = 0.95) -> Interval:
         """Equal-tailed posterior intervals, which allow for having estimated the prior."""
         rows = self._rows
-        ends = central_intervals(self._smoothed_prior, rows.x, rows.s, confidence_level)
+        ends = central_intervals(
+            self._smoothed_prior, rows.x, rows.errors, confidence_level
+        )
         return Interval(*np.where(self._exact, self.x, self.mode + rows.unit * ends))
 
     def tail_probability(
@@ -274,7 +283,7 @@ class ShrunkenEffects(Result):
         return np.equal(self.se, 0) & ~np.isnan(self.x)
 
     def _ask(self, question: Any) -> Floats:
-        return by_blocks(question, self._prior, self._rows.x, self._rows.s)
+        return by_blocks(question, self._prior, self._rows.x, self._rows.errors)
 
     def _title(self) -> str:
         return f"Adaptive shrinkage of {len(self.x):,} estimates"
@@ -307,18 +316,11 @@ def check_fit(prior: Prior, rows: float) -> None:
     if rows < 20:
         warn(
             f"With only {rows:g} rows the prior is poorly known, and any penalty dominates "
-            "it. The means may shrink too far; the intervals allow for that."
+            "it. The means may shrink too far; the intervals allow for that. If no effect "
+            "is expected to be null, point_mass=False drops the penalty."
         )
     if not prior.converged:
         warn(f"The prior's weights did not converge: the gap is {prior.gap:.1e}.")
-
-
-def student_df(df: Floats | None, mixture: str) -> float:
-    if mixture == "normal":
-        raise ValueError('likelihood="t" needs mixture="uniform" or "halfuniform".')
-    if df is None or df.min() != df.max() or np.isinf(df[0]):
-        raise ValueError('likelihood="t" needs one finite df for all rows.')
-    return float(df[0])
 
 # %% ../../nbs/shrinkage/internals/effects.ipynb #43d2c2fe
 def summarize(prior: Prior, rows: Rows, x: Floats, se: Floats, weights: Floats) -> Any:
@@ -327,7 +329,7 @@ def summarize(prior: Prior, rows: Rows, x: Floats, se: Floats, weights: Floats) 
     def ask(each: Posterior) -> tuple[Floats, ...]:
         return each.loglik, each.mean, each.sd, false_sign_rate(each), each.at_atom
 
-    loglik, mean, sd, lfsr, lfdr = by_blocks(ask, prior, rows.x, rows.s)
+    loglik, mean, sd, lfsr, lfdr = by_blocks(ask, prior, rows.x, rows.errors)
     mean[:], sd[:] = rows.mode + rows.unit * mean, rows.unit * sd
     exact = np.flatnonzero((se == 0) & ~np.isnan(x))
     mean[exact], sd[exact] = x[exact], 0
@@ -403,10 +405,10 @@ def ash(
         False drops both the atom and the penalty, for when only estimation matters.
     moderate : bool
         With `df`, whether the variances are pooled across rows first. Pass False if they
-        are moderated already. Either way, each `se` is then widened to keep its p-value.
+        are moderated already. Either way, the errors then have t distributions.
     likelihood : {"normal", "t"}
         `"t"` is for errors with a t distribution about a known scale `se`. It needs
-        uniform components and a single `df`, and neither pools nor widens.
+        `df`, and is the same as `moderate=False`.
     progress : bool
         Whether a long fit counts its steps on the screen.
 
@@ -447,11 +449,15 @@ def ash(
         dfs = one_a_row(df, "df", x, "x", allow_nan=True, allow_inf=True)
         require((dfs >= 1) | ~measured, dfs, "df", "be 1 or more")
     as_choice(mixture, "mixture", ("normal", "uniform", "halfuniform"))
-    t_df = None
+    moderate = as_choice(moderate, "moderate", (True, False))
     if as_choice(likelihood, "likelihood", ("normal", "t")) == "t":
-        t_df, dfs = student_df(dfs, mixture), None
+        if dfs is None:
+            raise ValueError('likelihood="t" needs df.')
+        moderate = False
+    if dfs is not None and np.isinf(dfs[measured]).all():
+        dfs = None
     pooled = errors
-    if as_choice(moderate, "moderate", (True, False)) and dfs is not None:
+    if moderate and dfs is not None:
         pooled, some = errors.copy(), measured & (dfs < np.inf)
         pooled[some], dfs[some] = moderated_errors(errors[some], dfs[some], w[some])
     has_atom = as_choice(point_mass, "point_mass", (True, False))
@@ -459,7 +465,6 @@ def ash(
         mixture,
         has_atom,
         as_number(null_weight, "null_weight", at_least=1),
-        t_df,
         isinstance(mode, str),
     )
     with progress_bar("shrinking", None, progress):

@@ -42,7 +42,10 @@ def check(method, curve_name, prediction_name, trial, series, out):
 
 
 METHODS = {
-    "smooth_counts": (partial(choose, counts), partial(check, smooth_counts, "mean", "mean")),
+    "smooth_counts": (
+        partial(choose, counts),
+        partial(check, smooth_counts, "mean", "mean"),
+    ),
     "smooth_gaussian": (
         partial(choose, numbers),
         partial(check, smooth_gaussian, "curve", "filled"),

@@ -48,7 +48,33 @@ def check_fit(trial, seen, later):
     check_richness(trial, seen.nunique() + np.mean(new), seen, later)
 
 
-METHODS = {"diversity": (choose, check_diversity), "species.fit": (choose, check_fit)}
+def choose_groups(table, rng):
+    species = pick(rng, labels(table, 10, 0.9 * len(table)))
+    rows = complete(table, pick(rng, labels(table, 2, 6)), species)
+    if rows is None:
+        return None
+    rows = rows.iloc[rng.permutation(len(rows))].set_axis(["group", "species"], axis=1)
+    seen, later = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+    later = later[later.group.isin(seen.group)]
+    # If no pair recurs, the rows are presences, which `fit` refuses to read as counts.
+    suits = seen.group.nunique() > 1 and seen.duplicated().any()
+    return (seen, later) if suits else None
+
+
+def check_groups(trial, seen, later):
+    posterior = trial.call(fit, seen, n_jobs=1)
+    further = later.group.value_counts().to_dict()
+    new = trial.call(posterior.predict, further, rng=0, n_jobs=1).new
+    trial.no_silent_nan(discovery=posterior.discovery, new=new)
+    predicted = seen.species.nunique() + np.mean(new)
+    check_richness(trial, predicted, seen.species, later.species)
+
+
+METHODS = {
+    "diversity": (choose, check_diversity),
+    "species.fit": (choose, check_fit),
+    "species.fit_groups": (choose_groups, check_groups),
+}
 
 
 @pytest.mark.parametrize("method", METHODS)

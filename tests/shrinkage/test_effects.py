@@ -2,16 +2,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import special, stats
 
 from statnb import StatnbWarning
 from statnb.shrinkage import ash
 from statnb.shrinkage.components import width_grid
-from statnb.shrinkage.student import matched_errors, moderated_errors
+from statnb.shrinkage.student import moderated_errors
 
 MIXTURES = ["normal", "uniform", "halfuniform"]
 STUDENT = {"mixture": "halfuniform", "likelihood": "t", "df": 2}
-MODELS = [*({"mixture": name} for name in MIXTURES), STUDENT]
+MODELS = [
+    *({"mixture": name} for name in MIXTURES),
+    STUDENT,
+    STUDENT | {"mixture": "normal"},
+]
 
 
 def sample(n=300, seed=0):
@@ -47,9 +51,7 @@ def test_summaries_match_numerical_integration(model):
         map(fit.quantile, (0.1, 0.9)),
     )
     for i in (0, np.argmax(x), np.argmin(x)):
-        errors = (
-            stats.t(2, scale=se[i]) if model is STUDENT else stats.norm(scale=se[i])
-        )
+        errors = stats.t(2, scale=se[i]) if "df" in model else stats.norm(scale=se[i])
         t, p = on_a_grid(fit, x[i], errors)
         sd = np.sqrt(p @ (t - p @ t) ** 2)
         expected = [
@@ -198,23 +200,40 @@ def test_a_handful_of_rows_runs_with_a_warning(n):
         assert np.isfinite(ash(*sample(n), mode="estimate").mean).all()
 
 
-def test_matched_errors_at_zero_and_in_the_far_tail():
-    import mpmath
+@pytest.mark.parametrize("mixture", MIXTURES)
+def test_strong_effects_keep_their_size_and_precision_with_few_df(mixture):
+    rng = np.random.default_rng(7)
+    effects, sd = rng.normal(scale=100, size=400), rng.lognormal(0, 1, 400)
+    x, se = rng.normal(effects, sd), sd * np.sqrt(rng.chisquare(4, 400) / 4)
+    fit = ash(x, se, df=4, mixture=mixture)
+    low, high = fit.interval()
+    assert np.std(fit.mean - effects) < 1.2 * np.std(x - effects)
+    assert np.median((high - low) / se) < 1.2 * 2 * stats.t.ppf(0.975, 4)
+    assert np.mean((low <= effects) & (effects <= high)) > 0.92
 
-    x, df = np.array([0.0, 80.0]), np.array([4.0, 2000.0])
-    s = matched_errors(x, np.ones(2), df)
-    assert_allclose(s[0], stats.norm.pdf(0) / stats.t.pdf(0, 4))
-    tail = mpmath.betainc(1000, 0.5, 0, 2000 / (2000 + 80**2), regularized=True) / 2
-    assert_allclose(stats.norm.logsf(80 / s[1]), float(mpmath.log(tail)), rtol=1e-6)
+
+@pytest.mark.parametrize("mixture", MIXTURES)
+def test_each_row_has_its_own_df(mixture):
+    (x, se), df = sample(), np.resize([1, 3, 40, np.inf], 300)
+    fit = ash(x, se, df=df, mixture=mixture, moderate=False)
+    for i in range(8):
+        t, p = on_a_grid(fit, x[i], stats.t(df[i], scale=se[i]))
+        assert_allclose([fit.mean[i], fit.lfdr[i]], [p @ t, p @ (t == 0)], atol=1e-3)
 
 
 def test_pooling_recovers_the_spread_of_the_variances():
     rng, df, ones = np.random.default_rng(4), np.full(50_000, 4.0), np.ones(50_000)
-    variances = 9 * 6 / rng.chisquare(6, 50_000)
+    variances = 9 * rng.lognormal(0, 0.6, 50_000)
     s = np.sqrt(variances * rng.chisquare(df) / df)
     pooled, total = moderated_errors(s, df, ones)
-    assert_allclose(np.median(total), 10, rtol=0.03)
-    assert_allclose(np.median(pooled / np.sqrt((6 * 9 + 4 * s**2) / 10)), 1, rtol=0.01)
+    g = np.arange(-3, 7, 1e-3)  # The log variance, under its true prior.
+    for i in range(20):
+        p = stats.norm.pdf(g, np.log(9), 0.6)
+        p *= stats.gamma.pdf(s[i] ** 2, 2, scale=np.exp(g) / 2)
+        precision, mean = np.average([np.exp(-g), g], axis=1, weights=p)
+        assert_allclose(pooled[i], precision**-0.5, rtol=0.01)
+        gap = np.log(total[i] / 2) - special.digamma(total[i] / 2)
+        assert_allclose(gap, np.log(precision) + mean, rtol=0.03)
 
 
 def test_errors_that_cannot_be_raw_estimates_are_not_pooled():
@@ -252,8 +271,7 @@ def test_labels_come_back():
         ({"mixture": "laplace"}, "mixture must be one of"),
         ({"mode": "median"}, "mode must be one of"),
         ({"null_weight": 0}, "null_weight"),
-        ({"likelihood": "t", "df": 4}, "uniform"),
-        ({"likelihood": "t", "mixture": "uniform"}, "one finite df"),
+        ({"likelihood": "t"}, "needs df"),
     ],
 )
 def test_bad_input_is_refused(options, message):

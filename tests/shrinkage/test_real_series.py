@@ -92,6 +92,21 @@ def test_correlated_noise_is_found(sd):
     )
 
 
+@pytest.mark.parametrize("sd", [None, 1.0])
+def test_missing_readings_share_their_neighbours_noise(sd):
+    rng, truth = np.random.default_rng(0), signal("Sine", 2000)
+    y, out = truth + autoregressive(rng, 2000, 0.9), rng.random(2000) < 0.25
+    seen, order = pd.Series(y).mask(out), rng.permutation(2000)
+    fit = smooth_gaussian(seen, sd=sd)
+    assert mse(fit.filled[out], y[out]) < 1.05 * mse(
+        seen.interpolate(limit_direction="both")[out], y[out]
+    )
+    assert mse(fit.curve, truth) < 0.3 and (fit.filled[~out] == y[~out]).all()
+    shuffled = smooth_gaussian(seen[order], sd=sd, x=order)
+    assert_allclose(shuffled.summary().filled.sort_index(), fit.filled, atol=1e-4)
+    assert_allclose(shuffled.plot().lines[-1].get_ydata(), shuffled.filled[out[order]])
+
+
 @pytest.mark.parametrize("name", SIGNALS)
 def test_features_are_not_taken_for_correlation(name):
     truth = signal(name, 512)

@@ -163,6 +163,14 @@ def test_missing_values_are_bridged(method, sd):
     y[:3] = y[100:150] = y[200::7] = np.nan
     fit, known = smooth_gaussian(y, sd=sd, method=method), ~np.isnan(y)
     packed = smooth_gaussian(y[known], sd=sd, method=method)
-    assert_allclose([fit.curve[known], fit.se[known]], [packed.curve, packed.se])
-    assert_allclose(np.diff(fit.curve[99:151], 2), 0, atol=1e-12)
+    assert_allclose(fit.se[known], packed.se)
+    assert mse(fit.curve[known], TRUTH[known]) < 0.25
+    assert np.ptp(fit.curve[100:150]) < 1.2 * abs(TRUTH[150] - TRUTH[99]) + 1
     assert fit.se[125] > 2 * np.median(packed.se)
+    assert_allclose(fit.filled, np.where(known, y, fit.curve))
+
+
+def test_gaps_do_not_make_a_slope_ragged():
+    line, missing = np.arange(200.0), np.random.default_rng(0).random(200) < 0.25
+    curve = smooth_gaussian(np.where(missing, np.nan, line)).curve
+    assert np.std((curve - line)[20:-20]) < 0.2

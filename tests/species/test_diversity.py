@@ -257,3 +257,20 @@ def test_a_table_that_names_its_species_is_believed():
 def test_refusals(call, words):
     with pytest.raises((ValueError, TypeError), match=words):
         call()
+
+
+@pytest.mark.parametrize("labels, copies", [(200, 2), (100, 4), (100, 6)])
+def test_a_closed_collection_runs_out(labels, copies):
+    rng, half = np.random.default_rng(0), labels * copies // 2
+    counts = rng.multivariate_hypergeometric([copies] * labels, half, size=10)
+    posteriors = [fit(row) for row in counts]
+    found = [post.predict(10 * half, rng=0).new.mean() for post in posteriors]
+    assert_allclose(np.median(found + (counts > 0).sum(axis=1)), labels, rtol=0.05)
+    discounts = [post.parameter_draws().discount.median() for post in posteriors]
+    assert np.median(discounts) == pytest.approx(copies, rel=0.3)
+
+
+def test_one_abundant_species_rules_out_a_closed_collection():
+    assert (fit([101, *[2] * 50, *[1] * 100]).parameter_draws().discount < 1).all(
+        axis=None
+    )
