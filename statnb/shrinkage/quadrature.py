@@ -90,7 +90,9 @@ class StudentUniforms(Intervals):
 def variance_nodes(t: float, nu: float) -> tuple[Floats, Floats]:
     """Rising values of c, and their weights."""
     step, peak = math.sqrt(2 / (nu + 1)), math.log((nu + t * t) / (nu + 1))
-    c, weights, u = [], [], -5 * step
+    c: list[float] = []
+    weights: list[float] = []
+    u = -5 * step
     while True:
         drop, past = nu / 2 * (u + math.expm1(-u)), u - peak
         if u > 0 and (

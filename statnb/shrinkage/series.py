@@ -292,13 +292,15 @@ class GaussianSmooth(Result):
         ax = draw_series(ax, self._layout, self.y, self.curve, self.band())
         if self.autocorrelation and (missing := np.isnan(self.y)).any():
             places = self._layout.places[self._layout.rank[missing]]
-            style = {
-                "color": ax.lines[-1].get_color(),
-                "fillstyle": "none",
-                "markersize": 4,
-            }
+            colour, label = ax.lines[-1].get_color(), "predicted readings"
             ax.plot(
-                places, self.filled[missing], "o", label="predicted readings", **style
+                places,
+                self.filled[missing],
+                "o",
+                c=colour,
+                mfc="none",
+                ms=4,
+                label=label,
             )
             ax.legend()
         return ax

@@ -1,6 +1,5 @@
 """The means of a number in the groups of a text column. Half of the rows foretell the rest."""
 
-import numpy as np
 import pytest
 
 from statnb.shrinkage import ash
