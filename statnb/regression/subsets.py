@@ -33,7 +33,7 @@ def _root(models: Models) -> tuple[Floats, Floats, float]:
     lengths = np.hypot.reduce(full.r[skip:, skip:], axis=0, initial=0.0)
     r = full.r[skip:, skip:] / np.where(lengths > full.noise[skip:], lengths, np.inf)
     size, both = len(r), np.column_stack([r, full.z[skip:]])
-    ridge = np.eye(size + 1)[:size] * (1e-7 if is_aliased else 0)
+    ridge = np.eye(size + 1)[:size] * (1e-9 if is_aliased else 0)
     both = np.triu(lapack.dgeqrf(np.vstack([both, ridge, np.zeros(size + 1)]))[0])
     rows = solve_triangular(both[:size, :size], np.eye(size))
     return rows, both[:size, size], float(full.rss[0] + both[size, size] ** 2)
@@ -51,6 +51,8 @@ class _Stack(NamedTuple):
     ranking: Ints  # (depth, row): the rows in the order of their last shares
     counts: Ints  # (depth, 5): free rows, next row to drop, size, mask, least open size
     rss: Floats  # (depth,)
+    inverse: Floats  # (depth, row, row): the inverse of the triangle in `rows`
+    gram: Floats  # (depth, row, row): H below, with v as one more row
 
 
 @_kernel
@@ -167,7 +169,42 @@ def _store_overlaps(
         for j in range(count):
             overlap[i, j] += overlap[i - 1, j]
 
+# %% ../../nbs/regression/internals/subsets.ipynb #8429defc
+@_kernel
+def _extend_gram(stack: _Stack, depth: int, r: int) -> None:
+    """Add row r to the inverse of the triangle, and its outer product to H and v."""
+    rows, inverse, gram = stack.rows[depth], stack.inverse[depth], stack.gram[depth]
+    z = len(rows) - 1
+    for i in range(r + 1):
+        inverse[r, i] = gram[r, i] = 0.0
+    inverse[r, r], gram[z, r] = 1 / rows[r, r], 0.0
+    for j in range(r):
+        _subtract(inverse, r, j, rows[r, j] * inverse[r, r], j + 1)
+    for i in range(r + 1):
+        entry = inverse[r, i]
+        gram[z, i] += entry * rows[z, r]
+        for j in range(i + 1):
+            gram[i, j] += entry * inverse[r, j]
 
+# %% ../../nbs/regression/internals/subsets.ipynb #9fcfe2c6
+_SHRINK = 1 - 1e-9
+
+
+@_kernel
+def _can_gain(gram: Floats, count: int, kept: int, gain: float) -> bool:
+    """Whether keeping one or two of the first `count` rows could gain so much."""
+    z = len(gram) - 1
+    for i in range(count):
+        own = gain * _SHRINK * gram[i, i] - gram[z, i] ** 2
+        if own <= 0:
+            return True
+        for j in range(i if kept == 2 else 0):
+            other = gain * _SHRINK * gram[j, j] - gram[z, j] ** 2
+            if own * other <= (gain * gram[i, j] - gram[z, i] * gram[z, j]) ** 2:
+                return True
+    return False
+
+# %% ../../nbs/regression/internals/subsets.ipynb #3817810a
 @_kernel
 def _least_open_size(
     stack: _Stack, depth: int, start: int, stop: int, best: Floats, shares: Floats
@@ -195,11 +232,15 @@ def _least_open_size(
             place -= 1
         ranking[place] = row
 
-    least = -1
+    least, z = -1, stack.rows.shape[1] - 1
+    bare = (stack.rss[depth] + _dot(stack.rows[depth], z, z, stop)) * _SHRINK
     for i in range(start, stop):
         added += shares[i]
     for more in range(most + 1):
-        if stack.rss[depth] + max(own, added) < best[size - more] * (1 - 1e-12):
+        target, kept = best[size - more] * (1 - 1e-12), start - more
+        if stack.rss[depth] + max(own, added) < target and (
+            kept > 2 or _can_gain(stack.gram[depth], start, kept, bare - target)
+        ):
             least = size - more
         added += shares[ranking[more]]
     return least
@@ -226,6 +267,8 @@ def _search(
         ):
             stop += 1
         counts[depth, 1] = max(stop, start + 1)
+        for r in range(start, stop):
+            _extend_gram(stack, depth, r)
         # Depth 0 holds the unsorted rows, and its one child drops nothing.
         least = (
             _least_open_size(stack, depth, start, stop, best, scratch) if depth else 0
@@ -276,6 +319,8 @@ def search_subsets(
         np.zeros((levels, size), np.int64),
         np.zeros((levels, 5), np.int64),
         np.zeros(levels),
+        np.zeros((levels, size, size)),
+        np.zeros((levels, size + 1, size)),
     )
     rows, z, rss = _root(models)
     unit = np.hypot(np.linalg.norm(z), np.sqrt(rss)) or 1.0

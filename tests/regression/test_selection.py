@@ -143,3 +143,30 @@ def test_limits():
         assert not best_subset(x[:, :40], y, max_nodes=10).converged
     with pytest.warns(StatnbWarning, match="y is constant"):
         assert best_subset(x[:, :3], np.ones(50)).selected == ()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_that_help_only_in_pairs_are_found(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(60, 11))
+    x[:, 1] = x[:, 0] + 10.0 ** (-1 - seed) * x[:, 1]
+    hidden = (x[:, 1] - x[:, 0]) * 10.0 ** (1 + seed)
+    y = hidden + x[:, 2:] @ rng.uniform(0.2, 0.6, 9) + rng.normal(size=60)
+    assert_allclose(best_subset(x, y).rss_by_size, brute_force(np.hsplit(x, 11), y))
+
+
+def test_small_models_do_not_hold_the_tree_open():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(500, 36)).cumsum(axis=1)
+    y = x[:, ::2].sum(axis=1) + rng.normal(size=500)
+    assert best_subset(x, y).nodes < 100_000
+
+
+def test_an_aliased_column_does_not_hide_a_nearly_aliased_one():
+    rng = np.random.default_rng(0)
+    x, hidden = rng.normal(size=(50, 7)), rng.normal(size=50)
+    x[:, 1], x[:, 6] = x[:, 0] + 3e-8 * hidden, x[:, 4] + x[:, 5]
+    y = hidden + x[:, 2:5] @ [0.4, 0.4, 0.4] + rng.normal(size=50)
+    assert_allclose(
+        best_subset(x, y).rss_by_size, brute_force(np.hsplit(x, 7), y), 1e-6
+    )
