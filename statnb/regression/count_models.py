@@ -19,7 +19,12 @@ from ..core.intervals import critical_value
 from ..core.parallel import parallel_map
 from ..core.results import Interval, immutable
 from ..core.tables import Rows, Table
-from .counts import profile_interval, profile_loglik, unit_deviance
+from statnb.regression.counts import (
+    profile_interval,
+    profile_loglik,
+    total_variance,
+    unit_deviance,
+)
 from .distribution import quantile, tails
 from .fits import Tested, covariance_type
 from statnb.regression.generalised import (
@@ -195,6 +200,31 @@ def _warn_of_overdispersion(fit: CountFit) -> None:
             'classical errors are too small. Use cov="hc3", or negative_binomial.'
         )
 
+# %% ../../nbs/regression/internals/count_models.ipynb #06d0e1a4
+def _warn_of_wrong_totals(fit: CountFit) -> None:
+    likelihood, alpha = fit._likelihood, fit._fits.numbers[:, 2]
+    totals, gaps = likelihood.responses.sum(axis=1), fit._residuals.sum(axis=0)
+    far = np.flatnonzero((np.abs(gaps) > totals / 10) & (alpha > 0))
+    if not len(far):
+        return
+    plain = likelihood._replace(responses=likelihood.responses[far], dispersed=False)
+    X = likelihood.columns.T
+    df = len(X) - X.shape[1]
+    limit = critical_value(1 - 0.05 / len(totals), df) ** 2 * len(X) / df
+    wrong = [
+        f"{fit._responses.labels[j]} ({1 - gaps[j] / totals[j]:.3g} times)"
+        for j, b in zip(far, plain.fit().b)
+        if gaps[j] ** 2
+        > limit * total_variance(X, np.exp(X @ b + likelihood.offset), alpha[j])
+    ]
+    if wrong:
+        listed = ", ".join(wrong[:5]) + ", ..." * (len(wrong) > 5)
+        warn(
+            f"The fitted total is far from the observed total of {listed}, so the "
+            "model for the mean is in doubt. Take logarithms of skewed predictors, "
+            "add a curve, or use poisson."
+        )
+
 # %% ../../nbs/regression/internals/count_models.ipynb #f8a997df
 def negative_binomial(
     X: Rows | str,
@@ -212,6 +242,8 @@ def negative_binomial(
     progress: bool = True,
 ) -> CountFit:
     """Regress counts whose variance is mu + alpha mu², with a log link.
+
+    It warns if the fitted total misses the data's by over a tenth, and by more than chance.
 
     Parameters
     ----------
@@ -252,7 +284,9 @@ def negative_binomial(
         X, y, data, intercept, nan_policy, offset=offset, cluster=cluster
     )
     cov_type = covariance_type(cov, problem)
-    return _fit(problem, cov_type, True, expected, small_sample, n_jobs, progress)
+    fit = _fit(problem, cov_type, True, expected, small_sample, n_jobs, progress)
+    _warn_of_wrong_totals(fit)
+    return fit
 
 # %% ../../nbs/regression/internals/count_models.ipynb #38ef8a90
 def poisson(

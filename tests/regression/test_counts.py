@@ -177,7 +177,12 @@ def test_one_bad_response_does_not_stop_the_rest():
     x, y, offset = sample(4, 120)
     rng = np.random.default_rng(0)
     table = np.column_stack(
-        [y, 0 * y, np.round(5 * np.exp(offset)), rng.poisson(3, (120, 1200))]
+        [
+            y,
+            0 * y,
+            np.round(5 * np.exp(offset)),
+            rng.poisson(3 * np.exp(offset)[:, None], (120, 1200)),
+        ]
     )
     with pytest.warns(StatnbWarning, match="1 of 1203 responses. 1: all zero"):
         fit = negative_binomial(x, table, offset=offset)
@@ -232,3 +237,15 @@ def test_the_law_needs_one_parameterisation():
         NegativeBinomial(r=1, alpha=1)
     with pytest.raises(ValueError, match="p must"):
         NegativeBinomial(r=1, p=0)
+
+
+def test_means_that_contradict_the_total_are_not_silent():
+    rng = np.random.default_rng(0)
+    size = rng.lognormal(2, 1, 300)
+    y = rng.poisson(size * rng.gamma(2, 0.5, 300))
+    with pytest.warns(StatnbWarning, match="observed total of y"):
+        assert negative_binomial(size, y).fitted.sum() > 2 * y.sum()
+    both = pd.DataFrame({"flat": rng.negative_binomial(2, 0.2, 300), "grows": y})
+    with pytest.warns(StatnbWarning, match=r"total of grows \([^)]*\), so"):
+        negative_binomial(size, both)
+    assert_allclose(negative_binomial(np.log(size), y).fitted.sum(), y.sum(), 0.1)

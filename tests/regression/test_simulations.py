@@ -1,5 +1,7 @@
 """Coverage and size. Each simulation is one fit of many responses."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -100,6 +102,22 @@ def test_counts():
         wrong = row["rate"] if row["measure"] == "size" else 1 - row["rate"]
         assert wrong < 0.07, row
     record("regression/calibration/counts", rows)
+
+
+def test_warning_of_a_wrong_total():
+    rng, rows = np.random.default_rng(4), []
+    for n, alpha in (15, 0.5), (50, 2), (300, 2):
+        warned = []
+        for x in rng.exponential(size=(RUNS, n, 2)):
+            y = rng.poisson(np.exp(1 + x[:, 0]) * rng.gamma(1 / alpha, alpha, n))
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                negative_binomial(x, y)
+            warned.append(any("fitted total" in str(w.message) for w in caught))
+        method = "negative_binomial, test of the total"
+        setting = f"{n} rows, skewed predictors, alpha {alpha}"
+        rows.append(rate(method, setting, "size", 0.05, warned))
+    assert all(row["rate"] < 0.07 for row in rows), rows
+    record("regression/calibration/totals", rows)
 
 
 def size(method, setting, pvalues):
