@@ -6,6 +6,7 @@
 __all__ = ['Field', 'Prediction']
 
 # %% ../../nbs/inverse/internals/maps.ipynb #560ada52
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from statnb.inverse.kriging import (
     exact_root,
     exact_simple_kriging,
     universal_kriging,
+    variance_function,
 )
 from .readings import Readings
 from .reml import RestrictedLikelihood, prediction_gradients
@@ -73,6 +75,7 @@ class Field:
         )
         return np.asarray(gradients @ (axes * np.sqrt(variances.clip(0))))
 
+    @cached_property
     def left_out(self) -> tuple[Floats, Floats]:
         """Means and sds at the fitted theta, with each site left out of weights and trend."""
         sites, site, design = (
@@ -99,6 +102,19 @@ class Field:
         return self.readings.in_units(design, mean), self.sigma * np.sqrt(
             variance + influence**2 / kept
         )
+
+    def reading_spread(self, mean: Floats, sd: Floats) -> tuple[Floats, Floats]:
+        """The sd of a new reading about a prediction, and its degrees of freedom."""
+        levels, log_factors, errors = self._variance_function
+        factor = np.exp(np.interp(mean, levels, log_factors) / 2)
+        df = 1 / (1 / self.reml.df + np.interp(mean, levels, errors) ** 2 / 2)
+        return factor * np.hypot(sd, self.nugget_sd), df
+
+    @cached_property
+    def _variance_function(self) -> tuple[Floats, Floats, Floats]:
+        values, (mean, sd) = self.readings.values, self.left_out
+        z = (values - mean) / np.hypot(sd, self.nugget_sd)
+        return variance_function(values, mean, z)
 
     def errors(
         self, targets: Floats, design: Floats, n: int, rng: np.random.Generator
@@ -149,9 +165,12 @@ class Prediction(Result):
     _rows: pd.Index
 
     def interval(self, confidence_level: float = 0.95) -> Interval:
-        """Limits for a new reading at each point, which include the nugget."""
-        sd = np.hypot(self.sd, self._field.nugget_sd)
-        return wald_interval(self.mean, sd, confidence_level, self._field.reml.df)
+        """Limits for a new reading at each point, which include the nugget.
+
+        They follow any trend of the leave-one-out errors' variance with the prediction.
+        """
+        sd, df = self._field.reading_spread(self.mean, self.sd)
+        return wald_interval(self.mean, sd, confidence_level, df)
 
     def sample(self, n: int, *, rng: Seed = None) -> Floats:
         """`n` joint conditional draws of the field, of shape (n, points)."""

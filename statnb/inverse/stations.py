@@ -161,11 +161,9 @@ class Kriging(Result):
 
         `low` and `high` are limits for the reading, and `z` is its standardised error.
         """
-        readings, (mean, sd) = self._field.readings, self._field.left_out()
-        total = np.hypot(sd, self.nugget_sd)
-        limits = wald_interval(
-            mean, total, confidence_level, self._field.reml.df
-        )._asdict()
+        readings, (mean, sd) = self._field.readings, self._field.left_out
+        total, df = self._field.reading_spread(mean, sd)
+        limits = wald_interval(mean, total, confidence_level, df)._asdict()
         columns = {
             "value": readings.values,
             "mean": mean,
@@ -319,7 +317,7 @@ def krige(
     points : array or table of shape (n, d), or (n,) on a line
         One to three coordinates, in one unit. Sites may repeat.
     values : array of shape (n,)
-        Take logarithms of readings that vary more where they are high.
+        For limits that stay positive, give logarithms.
     covariates : array or table of shape (n, k)
         Numeric terms of the trend, which always has a constant.
     smoothness : float

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import special, stats
-from scipy.optimize import approx_fprime
+from scipy.optimize import approx_fprime, minimize
 from scipy.spatial.distance import cdist
 
 from statnb.inverse import krige
@@ -79,6 +79,41 @@ def variogram_errors(fit, points, y, x, targets, at):
     return 2 * gradients.T @ field.theta_cov @ gradients
 
 
+def multiplier(fit, means, df):
+    """A half-width in sds, with the variance function from a general optimiser."""
+    table = fit.leave_one_out().sort_values("value")
+    z = (table.value - table["mean"]) / np.hypot(table.sd, fit.nugget_sd)
+    ranks = (2 * stats.rankdata(table.value) - 1) / len(z) - 1
+
+    def sd(point, means):
+        return np.exp((point[0] + point[1] * np.interp(means, table.value, ranks)) / 2)
+
+    def cost(point):
+        return (
+            point[1] ** 2 / 2 - stats.norm.logpdf(z, 0, sd(point, table["mean"])).sum()
+        )
+
+    u, new = (np.interp(m, table.value, ranks) for m in (table["mean"], means))
+    error = (new - u.mean()) ** 2 / (1 + len(u) * u.var() / 2)
+    quantile = stats.t.ppf(0.975, 1 / (1 / df + error / 2))
+    return quantile * sd(minimize(cost, [0, 0]).x, means) / np.sqrt(np.mean(z**2))
+
+
+@pytest.mark.parametrize("method", ["exact", "vecchia"])
+def test_limits_hold_where_skewed_readings_are_high(method):
+    rng = np.random.default_rng(0)
+    points = rng.uniform(0, 6, (3400, 2))
+    y = np.exp(np.sin(points).sum(axis=1) + rng.normal(0, 0.3, 3400))
+    found = krige(points[:400], y[:400], method=method).predict(points[400:]).summary()
+    held = (found.low < y[400:]) & (y[400:] < found.high)
+    assert (
+        held.groupby(pd.qcut(found["mean"], 3, labels=False))
+        .mean()
+        .between(0.91, 0.985)
+        .all()
+    )
+
+
 @pytest.mark.parametrize("method", ["exact", "vecchia"])
 @pytest.mark.parametrize("dim", [1, 2, 3])
 def test_predictions_and_draws(dim, method):
@@ -90,7 +125,7 @@ def test_predictions_and_draws(dim, method):
         cov += variogram_errors(fit, points, y, x, targets, at)
     found, sd = fit.predict(targets, at), np.sqrt(cov.diagonal())
     assert_allclose([found.mean, found.sd], [mean, sd], rtol=1e-5)
-    half = stats.t(len(y) - 2).ppf(0.975) * np.hypot(sd, fit.nugget_sd)
+    half = multiplier(fit, mean, len(y) - 2) * np.hypot(sd, fit.nugget_sd)
     assert_allclose(found.interval().high - mean, half, rtol=1e-4)
     draws = (found.sample(10_000, rng=0) - mean) / sd
     assert_allclose(draws.T @ draws / 10_000, cov / np.outer(sd, sd), atol=0.06)
@@ -229,16 +264,19 @@ def test_intervals_when_the_variogram_is_estimated():
 
 
 @pytest.mark.slow
-def test_meuse_zinc_by_cross_validation(known_miss):
+def test_meuse_zinc_by_cross_validation():
     meuse = pd.read_csv(outside_data("data/inverse/meuse.csv.gz"))
-    fold, rows = np.random.default_rng(0).permutation(len(meuse)) % 5, []
+    rows = []
     for name, y in {"log zinc": np.log(meuse.zinc), "raw zinc": meuse.zinc}.items():
-        held = []
-        for out in fold == np.arange(5)[:, None]:
-            fit = krige(meuse.loc[~out, ["x", "y"]], y[~out])
-            held += y[out].between(*fit.predict(meuse[out]).interval()).tolist()
-        setting = f"Meuse {name}, five folds"
-        rows.append(rate("`krige` interval", setting, "coverage", 0.95, held))
-    assert 0.92 <= rows[0]["rate"] <= 0.97 and rows[1]["rate"] > 0.9
+        held = np.empty((10, len(meuse)))
+        for seed, outcomes in enumerate(held):
+            fold = np.random.default_rng(seed).permutation(len(meuse)) % 5
+            for out in fold == np.arange(5)[:, None]:
+                fit = krige(meuse.loc[~out, ["x", "y"]], y[~out])
+                outcomes[out] = y[out].between(*fit.predict(meuse[out]).interval())
+        setting = f"Meuse {name}, five folds drawn ten times"
+        rows.append(
+            rate("`krige` interval", setting, "coverage", 0.95, held.mean(axis=0))
+        )
+    assert all(0.92 <= row["rate"] <= 0.97 for row in rows)
     record("inverse/calibration/4_kriging_meuse", rows)
-    known_miss("raw concentrations are skewed", rows[1]["rate"] >= 0.92)
