@@ -7,6 +7,7 @@ __all__ = ['CosineModel', 'cosine_model']
 
 # %% ../../nbs/inverse/internals/cosines.ipynb #ded91175
 from functools import cached_property, reduce
+from itertools import product
 
 import numpy as np
 from scipy import fft
@@ -47,8 +48,31 @@ class CosineModel:
         return self.fill.backward(from_cosines(to_cosines(images) / self.t)) * self.sd
 
     def variance(self) -> Floats:
-        """That of the Wiener filter's error. A squared cosine is a constant plus a cosine."""
+        """That of the Wiener filter's error."""
+        return self._diagonal(self.c * self.noise**2 / self.t)
+
+    def pooled(self, rows: Floats) -> Floats:
+        """Each row's average over the reflections of the image."""
+        images = rows.reshape(-1, *self.shape)
+        for axis in range(1, images.ndim):
+            images = (images + np.flip(images, axis)) / 2
+        return images.reshape(rows.shape)
+
+    @cached_property
+    def copies(self) -> Floats:
+        """How many independent squared errors each pixel's reflections are worth."""
         v = self.c * self.noise**2 / self.t
+        choices = [(np.ones(m), (-1.0) ** np.arange(m)) for m in self.shape]
+        covariances = np.array(
+            [
+                self._diagonal(v * reduce(np.multiply.outer, s))
+                for s in product(*choices)
+            ]
+        )
+        return np.asarray(1 / np.mean((covariances / covariances[0]) ** 2, axis=0))
+
+    def _diagonal(self, v: Floats) -> Floats:
+        """That of Q' diag(v) Q. A squared cosine is a constant plus a cosine."""
         for m in self.shape:
             v = np.moveaxis(v, 0, -1)
             ripple = fft.fft(v * np.exp(-1j * np.pi * np.arange(m) / m)).real

@@ -153,9 +153,12 @@ class SampledCovariance(Operator):
     ) -> tuple[Floats, Floats]:
         """The variances, and the relative standard errors of their roots."""
         known, sums, count = self.near.variance(), np.zeros((3, self.shape[0])), 0
+        near = self.near
+        whole = near if isinstance(near, CosineModel) and near.is_whole else None
+        copies = whole.copies if whole else 1.0
         with progress_bar("draws", most, self.problem.progress):
             while count < most:
-                batch = min(16, most - count)
+                batch = min(int(np.ceil(16 / np.median(copies).round())), most - count)
                 for e, control in self.paired_draws(batch, rng):
                     sums += [
                         (a * b).sum(axis=0)
@@ -163,11 +166,12 @@ class SampledCovariance(Operator):
                     ]
                     advance_bar(len(e))
                 count += batch
+                sums = whole.pooled(sums) if whole else sums
                 variances = rest = sums[0] / count
                 if known is not None:
                     variances, rest = control_variate(sums / count, known)
                 share = rest / np.where(variances > 0, variances, np.inf)
-                errors = np.sqrt(share * (2 - share) / (2 * count))
+                errors = np.sqrt(share * (2 - share) / (2 * count * copies))
                 if np.quantile(errors, 0.99) <= (2 * most) ** -0.5:
                     break
         return variances, errors
