@@ -14,6 +14,11 @@ X = rng.integers(0, 20, (40, 3)).astype(float)
 mean = 3 * np.exp(X[:, 0] / 10)
 y = rng.negative_binomial(3, 3 / (3 + mean)).astype(float)
 extra = rng.integers(1, 3, 40).astype(float)
+exposed = (
+    np.random.default_rng(1)
+    .negative_binomial(3, 3 / (3 + mean * np.exp(extra)))
+    .astype(float)
+)
 groups = np.arange(40.0) % 9
 genes = {name: values.astype(float) for name, values in big.genes(60).items()}
 
@@ -167,7 +172,7 @@ CALLS = [
     Call(
         "negative_binomial",
         r.negative_binomial,
-        table | {"offset": extra},
+        {"X": X, "y": exposed, "offset": extra},
         counts,
         COUNT_CHANGES,
         **COUNTED,
