@@ -213,7 +213,7 @@ def _warn_of_wrong_totals(fit: CountFit) -> None:
     limit = critical_value(1 - 0.05 / len(totals), df) ** 2 * len(X) / df
     wrong = [
         f"{fit._responses.labels[j]} ({1 - gaps[j] / totals[j]:.3g} times)"
-        for j, b in zip(far, plain.fit().b)
+        for j, b in zip(far.tolist(), plain.fit().b)
         if gaps[j] ** 2
         > limit * total_variance(X, np.exp(X @ b + likelihood.offset), alpha[j])
     ]
