@@ -221,7 +221,7 @@ def _warn_of_wrong_totals(fit: CountFit) -> None:
         listed = ", ".join(wrong[:5]) + ", ..." * (len(wrong) > 5)
         warn(
             f"The fitted total is far from the observed total of {listed}, so the "
-            "model for the mean is in doubt. Take logarithms of skewed predictors, "
+            "largest means are in doubt. Take logarithms of skewed predictors, "
             "add a curve, or use poisson."
         )
 
@@ -243,7 +243,7 @@ def negative_binomial(
 ) -> CountFit:
     """Regress counts whose variance is mu + alpha mu², with a log link.
 
-    It warns if the fitted total misses the data's by over a tenth, and by more than chance.
+    It warns if the fitted total misses the data's by over a tenth, and fails Hausman's test.
 
     Parameters
     ----------
