@@ -214,7 +214,7 @@ def _warn_of_wrong_totals(fit: CountFit) -> None:
     wrong = [
         f"{fit._responses.labels[j]} ({1 - gaps[j] / totals[j]:.3g} times)"
         for j, b in zip(far.tolist(), plain.fit().b)
-        if gaps[j] ** 2
+        if min(abs(gaps[j]), 1e150) ** 2  # A wild mean must not overflow.
         > limit * total_variance(X, np.exp(X @ b + likelihood.offset), alpha[j])
     ]
     if wrong:
