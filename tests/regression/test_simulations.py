@@ -1,5 +1,8 @@
 """Coverage and size. Each simulation is one fit of many responses."""
 
+import warnings
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -100,6 +103,26 @@ def test_counts():
         wrong = row["rate"] if row["measure"] == "size" else 1 - row["rate"]
         assert wrong < 0.07, row
     record("regression/calibration/counts", rows)
+
+
+def test_warning_of_a_wrong_total(known_miss):
+    rng, rows = np.random.default_rng(4), []
+    for law, (n, alpha) in product(
+        ["normal", "exponential"], [(15, 0.5), (50, 2), (300, 2)]
+    ):
+        warned = []
+        for x in getattr(rng, law)(size=(RUNS, n, 2)):
+            y = rng.poisson(np.exp(1 + x[:, 0]) * rng.gamma(1 / alpha, alpha, n))
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                negative_binomial(x, y)
+            warned.append(any("fitted total" in str(w.message) for w in caught))
+        method = "negative_binomial, test of the total"
+        setting = f"{n} rows, {law} predictors, alpha {alpha}"
+        rows.append(rate(method, setting, "size", 0.05, warned))
+    worst = max(row["rate"] for row in rows)
+    assert worst < 0.22
+    record("regression/calibration/totals", rows)
+    known_miss("a few large counts make most of the total", worst < 0.07)
 
 
 def size(method, setting, pvalues):
