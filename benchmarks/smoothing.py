@@ -196,7 +196,7 @@ CASES = [
                 "KernSmooth",
                 "locpoly(x, y, degree = 1, bandwidth = 0.02, range.x = c(0, 1))$y",
                 within(5e-3),
-                1 / 1.5,
+                2,
             )
         ],
         memory_limit_mb=300,

@@ -18,7 +18,6 @@ from statnb.core.checks import (
     Seed,
     as_choice,
     as_level,
-    warn,
 )
 from statnb.core.plotting import (
     draw_curve,
@@ -29,7 +28,7 @@ from statnb.core.plotting import (
 )
 from ..core.results import Interval, Result, immutable
 from ..core.tables import Rows
-from .bands import half_widths, welch
+from .bands import half_widths, skewed_limits, skewness, welch
 from statnb.curves.bandwidths import (
     contrast,
     curve_out_score,
@@ -60,17 +59,6 @@ def _corrected(grid: Grid, smoother: Smoother) -> tuple[Smoother, int]:
         0 if smoother.kernel.is_gaussian or degree == smoother.degree else degree + 2
     )
     return smoother._replace(degree=degree), needed
-
-# %% ../../nbs/curves/internals/means.ipynb #7b5c1e4c
-def _warn_if_skewed(groups: list[Floats], se: Floats) -> None:
-    varies = se > 0
-    cubes = [np.sum((group[:, varies] / se[varies]) ** 3, axis=0) for group in groups]
-    skewness = np.abs(cubes[0] - cubes[1] if len(groups) == 2 else cubes[0])
-    count = min(map(len, groups))
-    if varies.any() and skewness.mean() > max(0.2, 4.5 / count):
-        warn(
-            "The curves are skewed and few, so the band may miss more often than it should."
-        )
 
 # %% ../../nbs/curves/internals/means.ipynb #313ae975
 def _positive_stretches(x: Floats, edge: Floats) -> list[tuple[float, float]]:
@@ -134,8 +122,9 @@ class MeanFunction(Result):
     ) -> Interval:
         """A confidence band; if simultaneous, it holds the truth at all of `at` at once.
 
-        With `correct_bias=False` it is centred on the estimate, and is a band for the
-        smoothed truth. `rng` seeds the sign flips on a grid of several axes.
+        It allows for the smoother's bias and for skewed curves. With `correct_bias=False`
+        it is symmetric about the estimate, and is a band for the smoothed truth. `rng`
+        seeds the sign flips on a grid of several axes.
         """
         targets, shape = self._predictors.targets(at)
         smoother = self._smoother(derivative)
@@ -324,10 +313,11 @@ class MeanFunction(Result):
             else "pointwise"
         )
         half = half_widths(groups, freedoms, level, kind, rng)
-        _warn_if_skewed(groups, welch(groups, freedoms)[0])
-        limits = np.array(
-            [np.minimum(centre - half, estimate), np.maximum(centre + half, estimate)]
-        )
+        low, high = centre - half, centre + half
+        if correct_bias:
+            se = welch([np.nan_to_num(group) for group in groups], freedoms)[0]
+            low, high = centre + skewed_limits(half, se, skewness(groups), simultaneous)
+        limits = np.array([np.minimum(low, estimate), np.maximum(high, estimate)])
         return limits[:, np.argsort(order)]
 
 

@@ -160,6 +160,7 @@ class Optimum(NamedTuple):
     sigma: Floats
     others: Floats
     evaluation: Evaluation
+    objective: float  # The deviance, with the priors' terms.
     converged: bool
 
 
@@ -170,12 +171,15 @@ def maximise(
     start: Floats,
     others: Floats,
     curvature: Floats,
+    noise_prior: Callable[[float], tuple[float, float]],
 ) -> Optimum:
     """Maximise the restricted likelihood over a family of covariances.
 
     `family(theta)` gives Sigma, and a function that turns the deviance's gradient in Sigma
     into the prior's part of the deviance and the whole gradient in theta. `curvature` is
     roughly the deviance's second derivative in each of theta, and scales the search.
+    `noise_prior(noise)` gives that prior's part of the deviance, and its derivative in
+    the logarithm of the noise.
     """
     from scipy.optimize import minimize
 
@@ -196,8 +200,9 @@ def maximise(
             # A little worse than where we stand, so that the line search backtracks. A huge
             # value would cut its step to nothing, which then passes for convergence.
             return accepted[-1] + 1, np.zeros(len(theta))
-        gradient = np.r_[gradient, noise * at.by_noise, at.by_log_lambda]
-        return at.deviance + prior, gradient * units
+        term, by_log_noise = noise_prior(noise)
+        gradient = np.r_[gradient, noise * at.by_noise + by_log_noise, at.by_log_lambda]
+        return at.deviance + prior + term, gradient * units
 
     limits = np.array([[np.log(LEAST_NOISE), 2], [-20, 25]]) / units[-2:, None]
     bounds = [(None, None)] * len(start) + list(map(tuple, limits))
@@ -211,4 +216,4 @@ def maximise(
     theta = found.x * units
     sigma = family(theta[:-2])[0]
     at = evaluate(data, sigma, np.exp(theta[-2]), penalty, theta[-1])
-    return Optimum(sigma, theta[-2:], at, found.status != 1)
+    return Optimum(sigma, theta[-2:], at, found.fun, found.status != 1)

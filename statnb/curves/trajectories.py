@@ -7,6 +7,7 @@ __all__ = ['Group', 'as_group', 'equivalent_bandwidth', 'spline_mean', 'Principa
 
 # %% ../../nbs/curves/internals/trajectories.ipynb #cb482422
 from collections.abc import Hashable
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -23,8 +24,13 @@ from statnb.core.plotting import (
 )
 from ..core.results import Interval, Result, immutable
 from ..core.tables import Rows
-from .bands import half_widths
-from .components import eigenfunctions, subject_covariances, subject_scores
+from .bands import half_widths, skewed_limits, skewness, welch
+from statnb.curves.components import (
+    eigenfunctions,
+    subject_covariances,
+    subject_scales,
+    subject_scores,
+)
 from .grids import Grid
 from .longitudinal import MixedModel
 from .means import MeanFunction
@@ -43,12 +49,14 @@ class Group(NamedTuple):
     average: Floats
     root: Floats
     units: int
+    influence: Floats  # A row for each unit.
 
 
 def as_group(model: MixedModel, blocks: Ints | None = None) -> Group:
     """If subjects come in dependent `blocks`, the covariance is the sandwich over those."""
     scores, units = subject_scores(model), len(np.unique(model.visits.subject))
     cov, share, meat = model.cov, model.sigma / units, model.information
+    totals = scores[np.unique(model.visits.subject)]
     if blocks is not None and blocks.max() + 1 < len(blocks):
         units = int(blocks.max()) + 1
         totals = np.zeros((units, model.basis.size))
@@ -60,7 +68,8 @@ def as_group(model: MixedModel, blocks: Ints | None = None) -> Group:
     bias = unseen @ (cov - cov @ model.information @ cov) @ unseen.T
     values, vectors = np.linalg.eigh(bread @ meat @ bread.T + bias)
     root = model.scale * vectors * np.sqrt(values.clip(0))
-    return Group(model, model.beta + share @ scores.sum(axis=0), root, units)
+    influence = model.scale * (totals - totals.mean(axis=0)) @ bread.T
+    return Group(model, model.beta + share @ scores.sum(axis=0), root, units, influence)
 
 # %% ../../nbs/curves/internals/trajectories.ipynb #965d2a5c
 def equivalent_bandwidth(model: MixedModel) -> float:
@@ -134,8 +143,24 @@ class _SplineMean(MeanFunction):
         groups = self._groups(targets[order], smoother)
         freedoms = [fit.units - 1.0 for fit in self._fits]
         kind = "line" if simultaneous else "pointwise"
-        half = half_widths(groups, freedoms, level, kind, rng)[np.argsort(order)]
-        return np.asarray(self._estimate(targets, smoother) + [-half, half])
+        half = half_widths(groups, freedoms, level, kind, rng)
+        limits = np.array([-half, half])
+        if correct_bias:
+            gamma = self._skewness(targets[order, 0], smoother.term)
+            limits = skewed_limits(
+                half, welch(groups, freedoms)[0], gamma, simultaneous
+            )
+        return np.asarray(
+            self._estimate(targets, smoother) + limits[:, np.argsort(order)]
+        )
+
+    def _skewness(self, times: Floats, derivative: int) -> Floats:
+        batches = min(len(times) * self.n_blocks // 2**20 + 1, len(times))
+        parts = (
+            [f.influence @ f.model.basis(t, derivative).T for f in self._fits]
+            for t in np.array_split(times, batches)
+        )
+        return np.concatenate([skewness(groups) for groups in parts])
 
 
 def spline_mean(
@@ -162,7 +187,7 @@ def _half_widths(
     noise: float,
     simultaneous: bool,
     level: float,
-    freedom: int,
+    freedom: Floats,
 ) -> Floats:
     """For each covariance, the half-widths at the basis `rows`, which are in time order."""
 
@@ -172,15 +197,13 @@ def _half_widths(
 
     sd = np.sqrt(products(rows, rows).clip(1e-300) + noise)
     if not simultaneous:
-        return np.asarray(critical_value(level, freedom) * sd)
+        return np.asarray(critical_value(level, freedom)[:, None] * sd)
     cosines = products(rows[1:], rows[:-1]) / sd[:, 1:] / sd[:, :-1]
-    levels = [
-        tube_level(angles, level, freedom)
-        for angles in np.arccos(np.abs(cosines).clip(0, 1))
+    critical = [
+        critical_value(tube_level(angles, level, df), df)
+        for angles, df in zip(np.arccos(np.abs(cosines).clip(0, 1)), freedom)
     ]
-    return np.asarray(
-        np.array([critical_value(each, freedom) for each in levels])[:, None] * sd
-    )
+    return np.asarray(np.array(critical)[:, None] * sd)
 
 # %% ../../nbs/curves/internals/trajectories.ipynb #0387d7fc
 @immutable
@@ -296,6 +319,10 @@ class PrincipalComponents(Result):
         evenly = basis.start + basis.extent * np.linspace(0, 1, 201)
         return self._predictors.axes[0].from_floats(evenly)  # type: ignore[no-any-return]
 
+    @cached_property
+    def _scales(self) -> tuple[Floats, Floats]:
+        return subject_scales(self._model)
+
     def _rows(self, at: Rows, derivative: int = 0) -> tuple[Floats, tuple[int, ...]]:
         targets, shape = self._predictors.targets(at)
         order = as_integer(derivative, "derivative", at_most=2)
@@ -307,10 +334,13 @@ class PrincipalComponents(Result):
         centre, level = self.predict(at, derivative=derivative), as_level(level)
         order = np.argsort(self._predictors.targets(at)[0][:, 0])
         rows = self._rows(at, derivative)[0][order]
-        half, freedom = np.empty((len(centre), len(rows))), len(centre) - 1
+        half, (scales, freedoms) = np.empty((len(centre), len(rows))), self._scales
         for subjects, schedule, cov in subject_covariances(self._model):
+            freedom = np.empty(len(cov))
+            freedom[schedule] = freedoms[subjects]
             each = _half_widths(rows, cov, noise, simultaneous, level, freedom)
-            half[subjects] = self._model.scale * each[:, np.argsort(order)][schedule]
+            half[subjects] = each[:, np.argsort(order)][schedule]
+        half *= self._model.scale * scales[:, None]
         return Interval(
             centre - half.reshape(centre.shape), centre + half.reshape(centre.shape)
         )

@@ -101,7 +101,7 @@ class CovarianceDerivatives(Result):
     def _facts(self) -> dict[str, object]:
         facts: dict[str, object] = {
             "bandwidth": self.bandwidth,
-            "median gap": pd.Series(self.gap).median(),
+            "median gap": pd.Series(self.gap).dropna().median(),
         }
         return facts | {"caution": "smoothing alone makes a gap; see roughness_test"}
 

@@ -23,21 +23,28 @@ def _locate(offset: float, width: float) -> tuple[float, float]:
     box = np.rint(offset * (1 / width))
     return box, (offset - box * width) * (0.5 / width)
 
-
+# %% ../../nbs/smoothing/internals/boxes.ipynb #3f690057
 @compiled
 def _sum_boxes(
     x: Floats, y: Floats, weight: Floats, origin: float, width: float,
-    first: float, rows: Ints, sums: Floats,
+    first: float, rows: Ints, sums: Floats, powers: tuple[int, ...],
 ) -> None:  # fmt: skip
     """Empty `weight` means equal weights, and empty `rows` a row for every box."""
-    for i in range(len(x)):
-        box, z = _locate(x[i] - origin, width)
-        row = np.uint64(rows[i] if len(rows) else box - first)
-        term, response = weight[i] if len(weight) else 1.0, y[i]
-        for r in range(sums.shape[2]):
-            sums[row, 0, r] += term
-            sums[row, 1, r] += term * response
-            term *= z
+    flat, stride = sums.reshape(-1), np.uint64(2 * len(powers))
+    z, place = np.empty(256), np.empty(256, np.uint64)
+    for start in range(0, len(x), 256):
+        block = slice(start, start + 256)
+        xs, ys, weights, given = x[block], y[block], weight[block], rows[block]
+        for i in range(len(xs)):
+            box, z[i] = _locate(xs[i] - origin, width)
+            place[i] = np.uint64(given[i] if len(given) else box - first)
+        for i in range(len(xs)):
+            term = weights[i] if len(weights) else 1.0
+            response, step, row = ys[i], z[i], place[i] * stride
+            for r in range(len(powers)):
+                flat[row + np.uint64(2 * r)] += term
+                flat[row + np.uint64(2 * r + 1)] += term * response
+                term *= step
 
 # %% ../../nbs/smoothing/internals/boxes.ipynb #613441a6
 _PARTS = 33
@@ -74,19 +81,20 @@ def fill_boxes(
         numbers, rows = np.unique(
             np.rint((x - origin) * (1 / width)), return_inverse=True
         )
-    sums = np.zeros((len(numbers) + 1, 2, terms))
+    sums = np.zeros((len(numbers) + 1, terms, 2))
     weight = np.empty(0) if weight is None else weight
     if len(rows) or len(x) < 500 * len(numbers):
-        _sum_boxes(x, y, weight, origin, width, first, rows, sums)
+        _sum_boxes(x, y, weight, origin, width, first, rows, sums, (0,) * terms)
     else:
         # One spare box at each end takes any part that rounds the other way.
         numbers = np.arange(first - 1, last + 2)
-        parts = np.zeros(((len(numbers) + 1) * _PARTS, 2, max(terms - 8, 1)))
+        few = max(terms - 8, 1)
+        parts = np.zeros(((len(numbers) + 1) * _PARTS, few, 2))
         start = numbers[0] * _PARTS - _PARTS // 2
-        _sum_boxes(x, y, weight, origin, width / _PARTS, start, rows, parts)
-        by_box = parts.reshape(len(numbers) + 1, _PARTS, 2, -1)
-        sums = np.tensordot(by_box, _merger(parts.shape[2], terms), ([1, 3], [0, 1]))
-    return Boxes(origin, width, numbers, sums)
+        _sum_boxes(x, y, weight, origin, width / _PARTS, start, rows, parts, (0,) * few)
+        merger = _merger(few, terms).reshape(-1, terms)
+        sums = merger.T @ parts.reshape(len(numbers) + 1, -1, 2)
+    return Boxes(origin, width, numbers, np.ascontiguousarray(sums.mT))
 
 # %% ../../nbs/smoothing/internals/boxes.ipynb #9514a10b
 @cache

@@ -114,8 +114,8 @@ class LocalPolynomialFit(Result):
     _predictors: Predictors
     _response: str
     _kept: Bools | None
-    _observed: Floats
-    _unclipped: Bools | None  # For a robust fit, whose `_data` are pseudo-data.
+    _given: Scatter  # The same as `_data`, unless those are a robust fit's pseudo-data.
+    _unclipped: Bools | None
 
     @property
     def kept(self) -> Bools:
@@ -272,6 +272,10 @@ class LocalPolynomialFit(Result):
         full[slice(None) if self._kept is None else self._kept] = values
         return np.asarray(read_only(full))
 
+    @property
+    def _observed(self) -> Floats:
+        return self._given.centre + self._given.spread * self._given.y
+
     @cached_property
     def _at_data(self) -> Fit:
         return self._choice.bandwidth.fit(
@@ -386,8 +390,8 @@ def _scatter(
     predictors: Predictors, x: Any, y: Any, weights: Any, period: Any, omit: bool
 ) -> tuple[Scatter, Floats, Any]:
     """The rows that take part, their responses, and which they are (None for all)."""
-    matrix = predictors.matrix(x, "x", allow_nan=omit)
-    response = as_floats(y, "y", allow_nan=omit, copy=False)
+    matrix = predictors.matrix(x, "x", allow_nan=omit, any_layout=True)
+    response = as_floats(y, "y", allow_nan=omit, any_layout=True)
     check_same_rows(x=x, y=y, weights=weights)
     weight = None if weights is None else as_weights(weights, allow_nan=omit, x=x)
     kept = None
@@ -403,7 +407,7 @@ def _scatter(
     for axis, (low, high) in zip(predictors.axes, data.limits.T):
         if low == high:
             raise ValueError(f"x must vary, but {axis.label} takes a single value.")
-    return data, response.copy(), kept
+    return data, response, kept
 
 
 def as_smoother(kernel: str, degree: int, orders: tuple[int, ...]) -> Smoother:
@@ -493,6 +497,7 @@ def local_polynomial(
         correlated errors and suits the derivative asked for. For a curve in one predictor,
         with the default degree and kernel, its windows also widen along a skewed `x`, and
         sparse ones lean on a global line.
+        A surface leaves that range only as far as the least-squares plane suggests.
         The others are `"plugin"`, `"neighbours"` and `"local"`. Searches in
         quadratic time (several predictors with a compact kernel, and `"neighbours"` except
         with a compact kernel on a line) are limited to 30,000 distinct points.
@@ -533,7 +538,7 @@ def local_polynomial(
     """
     predictors = Predictors.of(x)
     omit = as_choice(nan_policy, "nan_policy", ("raise", "omit")) == "omit"
-    data, observed, kept = _scatter(predictors, x, y, weights, period, omit)
+    given, observed, kept = _scatter(predictors, x, y, weights, period, omit)
     dimension = len(predictors.axes)
     orders = derivative_orders(derivative, dimension)
     degree = sum(orders) + 1 if degree is None else degree
@@ -541,12 +546,12 @@ def local_polynomial(
     smoother = as_smoother(as_choice(kernel, "kernel", KERNELS), degree, orders)
 
     if dimension > 1 or any(orders):
-        check_scale(np.ptp(data.limits, axis=0), "x", 2 * max(sum(orders), 1))
+        check_scale(np.ptp(given.limits, axis=0), "x", 2 * max(sum(orders), 1))
 
     def choose(rows: Scatter) -> Choice:
         return _as_choice(rows, predictors, smoother, bandwidth, neighbours, progress)
 
-    unclipped = None
+    data, unclipped = given, None
     if as_choice(robust, "robust", (False, True)):
         data, unclipped = _resist_outliers(data, observed, smoother, choose)
     choice = choose(data)
@@ -566,6 +571,6 @@ def local_polynomial(
         _predictors=predictors,
         _response=name_of(y, "y"),
         _kept=kept,
-        _observed=observed,
+        _given=given,
         _unclipped=unclipped,
     )

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Guide', 'fit_guide', 'ridge_line', 'Design', 'prepare', 'across_gaps', 'Bridged', 'deleted_errors', 'mean_square',
-           'Guided']
+           'Guided', 'NearPlane', 'plane_at']
 
 # %% ../../nbs/smoothing/08_guides.ipynb #d6a017b3
 from dataclasses import dataclass, replace
@@ -199,3 +199,37 @@ class Guided:
             parts = deleted_errors(design, h, design.weight / design.counts, bins=64)
             mixed += self.shares[k] * np.array(parts)[:, k]
         return float(mean_square(design, *mixed))
+
+# %% ../../nbs/smoothing/08_guides.ipynb #8884b825
+@dataclass(frozen=True, eq=False)
+class NearPlane(Bandwidth):
+    """A bandwidth whose surface leaves the range of y only along a global plane."""
+
+    def fit(
+        self, data: Scatter, targets: Floats, smoother: Smoother,
+        tolerance: float = TOLERANCE,
+    ) -> Fit:  # fmt: skip
+        value, own = plain = super().fit(data, targets, smoother, tolerance)
+        if smoother.term:
+            return plain
+        at_rows, guide = plane_at(data, targets)
+        rest = replace(data, y=data.y - at_rows)
+        if (flat := np.isnan(value)).any():
+            mean = super().fit(
+                rest, targets[flat], smoother._replace(degree=0), tolerance
+            )
+            value[flat], own[flat] = guide[flat] + mean.value, mean.own
+        low = np.minimum(guide + rest.y.min(), data.y.min())
+        high = np.maximum(guide + rest.y.max(), data.y.max())
+        return Fit(value.clip(low, high), own)
+
+
+def plane_at(data: Scatter, targets: Floats) -> tuple[Floats, Floats]:
+    """The least-squares plane, at the rows and at the targets."""
+    corner, extent = data.limits[0], np.ptp(data.limits, axis=0)
+    rows, at = (
+        np.c_[np.ones(len(x)), (x - corner) / extent] for x in (data.x, targets)
+    )
+    root = np.sqrt(data.row_weights)
+    coefficients = np.linalg.lstsq(root[:, None] * rows, root * data.y)[0]
+    return rows @ coefficients, at @ coefficients

@@ -19,7 +19,7 @@ from statnb.smoothing.bands import (
     serial_factor,
 )
 from .bandwidth import Bandwidth, LocalBandwidth, derivative_factor
-from .guides import Bridged, Guided
+from .guides import Bridged, Guided, NearPlane
 from .variances import Noise
 from .windows import Scatter, Smoother, as_sparse, weight_batches
 
@@ -156,9 +156,8 @@ def confidence_band(
     table = np.full((3, len(targets)), np.nan)
     # Where the design has no room for the higher terms, the plain fit has to serve.
     fits = [corrected(rule, smoother, targets.shape[1]), (rule, smoother)]
-    if (
-        isinstance(rule, Bridged) and not smoother.term
-    ):  # The ridge needs no neighbours.
+    # These rules have an answer even where no slope can be found.
+    if isinstance(rule, Bridged | NearPlane) and not smoother.term:
         fits.append((rule, smoother._replace(degree=0)))
     for width, fit in fits:
         if (left := np.isnan(table[0]) & wanted).any():

@@ -65,7 +65,7 @@ class Predictors:
         return cls(tuple(map(Axis.of, given, names)), labels if is_labelled else None)
 
     def matrix(self, values: Any, name: str, **checks: Any) -> Floats:
-        """A new (n, d) array of positions."""
+        """An (n, d) array of positions. `checks` are those of `as_floats`."""
         columns, count = _columns(values, name), len(self.axes)
         if len(columns) != count:
             raise ValueError(

@@ -16,7 +16,7 @@ from ..core.search import Search
 from .adaptive import choose_locally, choose_neighbours, floor_for
 from .averaging import choose_guided
 from .bandwidth import Bandwidth, LocalBandwidth
-from .guides import Guided, prepare
+from .guides import Guided, NearPlane, prepare
 from .noise import Serial, serial_posterior
 from .pilots import for_correlated_errors, from_pilot, plug_in
 from .qr import monomials
@@ -174,7 +174,10 @@ def choose_bandwidth(
         bandwidth, search = cross_validate(data, curve, neighbours, progress)
         choice = Choice(bandwidth, "cross-validation", search)
     elif rule == "auto" and smoother == curve:
-        choice = Choice(*_for_curve(data, curve, neighbours, progress))
+        bandwidth, name, search, serial = _for_curve(data, curve, neighbours, progress)
+        if data.x.shape[1] > 1 and smoother.degree == 1 and not data.is_periodic:
+            bandwidth = NearPlane(bandwidth.base, bandwidth.neighbours)
+        choice = Choice(bandwidth, name, search, serial)
     else:
         choice = _from_a_pilot(data, smoother, neighbours, progress)
 

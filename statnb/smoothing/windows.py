@@ -80,14 +80,18 @@ class Scatter:
     def of(
         cls, x: Floats, y: Floats, weight: Floats | None = None, period: Any = np.inf
     ) -> "Scatter":
+        """From copies of `x` and `y`, so the caller may pass the user's own arrays."""
         period = np.full(x.shape[1], period, float)
         low, high = float(y.min()), float(y.max())
         centre = min(max(0.0, low), high)
         spread = max(high - centre, centre - low) or 1.0
-        y = np.subtract(y, centre, dtype=float)
-        y /= spread
+        # The allocator reuses one large block, but returns two to the system at each call.
+        block = np.empty(x.size + len(y))
+        own_x, own_y = block[: x.size].reshape(x.shape), block[x.size :]
+        own_x[:] = wrap(x, period)
+        np.divide(np.subtract(y, centre, out=own_y) if centre else y, spread, out=own_y)
         weight = None if weight is None else weight / weight.mean()
-        return cls(wrap(x, period), y, weight, period, centre, spread)
+        return cls(own_x, own_y, weight, period, centre, spread)
 
     @property
     def is_periodic(self) -> bool:

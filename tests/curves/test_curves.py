@@ -12,7 +12,7 @@ from statnb.curves import (
     roughness_test,
 )
 from statnb.datasets import temperatures
-from tests.curves.processes import brownian, mean, serial, skewed, slope, smooth
+from tests.curves.processes import brownian, mean, serial, slope, smooth
 from tests.smoothing.oracles import least_squares
 from tests.support import outside_data, reference
 
@@ -201,10 +201,21 @@ def test_dependence_is_noticed():
     assert np.median(fit.se(X) / naive.se(X)) > 1.7
 
 
-def test_few_skewed_curves_are_flagged():
-    rng = np.random.default_rng(0)
-    with pytest.warns(StatnbWarning, match="skewed"):
-        mean_function(X, skewed(rng, 15, X) ** 3, bandwidth=0.1).band(X)
+@pytest.mark.parametrize("gap", [False, True])
+def test_an_interval_is_longer_on_the_side_of_the_skew(gap):
+    levels = np.random.default_rng(0).lognormal(size=15)
+    curves = levels[:, None] + X
+    curves[0, 5] = np.nan if gap else curves[0, 5]
+    options = {"blocks": "independent"} | ({} if gap else {"bandwidth": 0.2})
+    fit = mean_function(X, curves, **options)
+    c, gamma = stats.t.ppf(0.975, 14), stats.skew(levels) / np.sqrt(15)
+    expected = fit.se(0.5) * np.array([-c, np.roots([1, -c * c * gamma, -c * c]).max()])
+    assert_allclose(fit.band(0.5, simultaneous=False) - fit(0.5), expected, rtol=1e-2)
+    flat = np.zeros((15, 1)) + X + 1e-3 * np.sin(np.arange(15))[:, None]
+    options["blocks"] = ("independent",) * 2
+    less = mean_difference(X, flat, curves, **options)
+    limits = less.band(0.5, simultaneous=False) - less(0.5)
+    assert_allclose(limits, -expected[::-1], rtol=2e-2)
 
 
 def test_one_curve_has_an_estimate_and_nothing_else():

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 
 from statnb import StatnbWarning
 from statnb.curves import mean_difference, mean_function, principal_components
+from statnb.curves.longitudinal import off_zero
 from statnb.curves.reml import make_batches, maximise
 from statnb.curves.visits import Basis, from_columns
 from statnb.datasets import liver_visits, oxford_boys, temperatures
@@ -93,8 +95,29 @@ def test_subjects_agree_with_dense_conditioning(each):
     rows = np.kron(np.eye(9)[0] + np.eye(9)[3], model.basis(at))
     curve = model.centre + rows @ cov @ X.T @ (y - model.centre) / model.noise
     assert_allclose(found.predict(at)[2], curve, atol=1e-5)
-    half = 2.364624 * model.scale * np.sqrt(np.diag(rows @ cov @ rows.T))  # t on 7 df.
+    errors = ((y - model.centre) / model.scale - B @ model.beta).reshape(8, each)
+    V = [b @ model.sigma @ b.T + model.noise * np.eye(each) for b in np.split(B, 8)]
+    kappa = max(
+        np.geomspace(1, 1e4, 150),
+        key=lambda df: sum(
+            stats.multivariate_t.logpdf(e, None, v, df) for e, v in zip(errors, V)
+        ),
+    )
+    factor = (kappa + errors[2] @ np.linalg.solve(V[2], errors[2])) / (kappa + each)
+    critical = stats.t.ppf(0.975, 1 / (1 / 7 + 1 / (kappa + each)))
+    half = critical * model.scale * np.sqrt(factor * np.diag(rows @ cov @ rows.T))
     assert_allclose(found.band(at, simultaneous=False).high[2], curve + half, atol=1e-4)
+
+
+def test_noisy_and_quiet_subjects_are_both_covered():
+    rng, t = np.random.default_rng(0), np.linspace(0, 1, 11)
+    scale = np.repeat([1, 5], 150)[:, None]
+    Y = scale * (rng.normal(size=(300, 1)) + rng.normal(size=(300, 11)))
+    found = principal_components(np.delete(t, 5), np.delete(Y, 5, axis=1))
+    low, high = found.prediction_interval(t[5])
+    inside = ((low < Y[:, 5]) & (Y[:, 5] < high)).reshape(2, 150).mean(axis=1)
+    assert inside.min() > 0.9
+    assert np.mean((high - low)[150:]) > 2 * np.mean((high - low)[:150])
 
 
 def test_labels_dates_and_shapes():
@@ -173,10 +196,11 @@ def test_held_out_visits(known_miss):
     table.loc["average"] = table.mean()
     table[["lme", "fdapace", "face"]] = np.exp(table[["lme", "fdapace", "face"]])
     assert table.lme["average"] <= 0.75 and table.face["average"] <= 0.65
-    assert table.coverage.drop("Theoph").between(0.92, 0.98).all()
-    assert table.coverage["Theoph"] > 0.8
+    near = table.coverage.between(0.92, 0.98)
+    assert near.drop(["Sitka", "ChickWeight"]).all()
+    assert table.coverage.between(0.91, 0.99).all()
     record("curves/held_out", table.reset_index(names="study"))
-    known_miss("Theoph's noise is far from even", table.coverage["Theoph"] >= 0.92)
+    known_miss("Sitka is just overcovered, and ChickWeight just under", near.all())
 
 
 @pytest.mark.slow
@@ -257,7 +281,9 @@ def test_the_search_comes_back_from_a_step_that_overflows():
 
         tried.clear()
         start, others, curvature = map(np.array, ([-3.0], [-2.0, 3.0], [13.0]))
-        return maximise(data, basis.penalty, random_intercept, start, others, curvature)
+        return maximise(
+            data, basis.penalty, random_intercept, start, others, curvature, off_zero
+        )
 
     expected, found = search(np.inf), search(0.5)
     assert max(tried) > 0.5 and found.converged

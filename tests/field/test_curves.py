@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from statnb.curves import mean_function
+from statnb.curves import mean_function, principal_components
 from statnb.smoothing import local_polynomial
 from tests.field.sweep import sweep
 from tests.field.tables import complete, held_out, named, numbers, pick, split
@@ -29,7 +29,25 @@ def check_scatterplot(trial, train, test):
     trial.predicts(later, predicted, line(x, y, at))
 
 
-def choose_visits(table, rng):
+def choose_triple(table, rng):
+    columns = []
+    for _ in range(3):
+        columns.append(pick(rng, numbers(table), but=columns))
+    return split(rng, complete(table, *columns))
+
+
+def check_surface(trial, train, test):
+    (x, y), (at, later) = ((r.iloc[:, :2], r.iloc[:, 2]) for r in (train, test))
+    fit = trial.call(local_polynomial, x, y)
+    predicted = trial.call(fit, at)
+    trial.no_silent_nan(fitted=fit.fitted, new=predicted)
+    trial.close("total", np.mean(fit.fitted), y.mean(), y.std() / 4)
+    seen, new = ((rows - x.mean()) / x.std() for rows in (x, at))
+    plane = y.mean() + new @ np.linalg.lstsq(seen, y - y.mean())[0]
+    trial.predicts(later, predicted, plane)
+
+
+def visits_of(table, rng):
     subject = named(
         table, "id", "subject", "patient", "chick", "rat", "state", "firm", "country"
     )
@@ -40,14 +58,25 @@ def choose_visits(table, rng):
     )
     if rows is None or rows[subject].nunique() < 10:
         return None
-    if rows.groupby(subject)[time].nunique().mean() < 2:
+    return rows if rows.groupby(subject)[time].nunique().mean() >= 2 else None
+
+
+def choose_subjects(table, rng):
+    if (rows := visits_of(table, rng)) is None:
         return None
-    subjects = rows[subject].unique()
-    out = rows[subject].isin(subjects[held_out(rng, len(subjects))])
+    subjects = rows.iloc[:, 0].unique()
+    out = rows.iloc[:, 0].isin(subjects[held_out(rng, len(subjects))])
     return rows[~out], rows[out]
 
 
-def check_visits(trial, train, test):
+def choose_visits(table, rng):
+    if (parts := split(rng, visits_of(table, rng))) is None:
+        return None
+    train, test = parts
+    return train, test[test.iloc[:, 0].isin(train.iloc[:, 0])]
+
+
+def check_mean(trial, train, test):
     (subject, t, y), (_, at, later) = (
         [rows[c] for c in rows] for rows in (train, test)
     )
@@ -58,9 +87,26 @@ def check_visits(trial, train, test):
     trial.predicts(later, predicted, line(t, y, at))
 
 
+def check_subjects(trial, train, test):
+    (subject, t, y), (whose, at, later) = (
+        [rows[c] for c in rows] for rows in (train, test)
+    )
+    found = trial.call(principal_components, t, y, by=subject)
+    own = found.subjects.get_indexer(whose), np.arange(len(at))
+    predicted = trial.call(found.predict, at)[own]
+    low, high = (limit[own] for limit in trial.call(found.prediction_interval, at))
+    trial.no_silent_nan(new=predicted, interval=(low, high), scores=found.scores)
+    chance = 3 * np.sqrt(0.95 * 0.05 / len(at))
+    trial.close("coverage", later.between(low, high).mean(), 0.95, 0.05 + chance)
+    offsets = (y - line(t, y, t)).groupby(subject).mean()
+    trial.predicts(later, predicted, line(t, y, at) + offsets[whose].to_numpy())
+
+
 METHODS = {
     "local_polynomial": (choose_pair, check_scatterplot),
-    "mean_function": (choose_visits, check_visits),
+    "mean_function": (choose_subjects, check_mean),
+    "principal_components": (choose_visits, check_subjects),
+    "local_polynomial_2d": (choose_triple, check_surface),
 }
 
 

@@ -141,3 +141,17 @@ def test_partitioned_cross_validation_is_close_to_the_whole(frequency):
         for rule in ("auto", "cv")
     )
     assert parts < 1.25 * whole
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_line_keeps_its_slope_at_the_ends(seed):
+    x = np.linspace(0, 1, 40)
+    fit = local_polynomial(x, np.random.default_rng(seed).normal(3 * x, 0.05))
+    assert_allclose(fit([0, 1], derivative=1), 3, rtol=0.2)
+
+
+def test_the_fit_keeps_its_own_copy_of_the_data():
+    x, y = np.random.default_rng(0).random((2, 100))
+    fit, twin = (local_polynomial(a, b, bandwidth=0.1) for a, b in [(x, y), (+x, +y)])
+    x[:], y[:] = 0, 0
+    assert_allclose(fit.residuals, twin.residuals)

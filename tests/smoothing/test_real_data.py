@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from statnb import StatnbWarning
 from statnb.datasets import infant_mortality
+from statnb.datasets.source import r_table
 from statnb.smoothing import local_polynomial
 from tests.smoothing.league import PAIRS, columns
 from tests.support import record
@@ -44,3 +46,22 @@ def test_the_league():
     assert table.loc["statnb"].iloc[-1] <= 2.5
     table = table.rename(index={"gam_k20": "gam, k = 20"})
     record("smoothing/league", table.reset_index(names="method"))
+
+
+def test_a_surface_over_a_tied_predictor_has_no_holes():
+    rows = r_table("carData", "Migration")
+    x, y = rows[["popd66", "distance"]], rows.popd71
+    fit, at = local_polynomial(x, y), np.linspace(x.min(), x.max(), 200)
+    with pytest.warns(StatnbWarning, match="NaN"):
+        local_polynomial(x, y, bandwidth=fit.bandwidth)(at)
+    assert np.isfinite([fit(at), *fit.band(at)]).all()
+    assert np.abs(fit.residuals).max() < y.std() / 10
+
+
+def test_a_surface_does_not_tilt_without_limit():
+    rows = r_table("survival", "udca2")[["id", "futime", "bili"]].dropna()
+    x, y = rows[["id", "futime"]], rows.bili
+    at = np.random.default_rng(0).uniform(x.min(), x.max(), (2000, 2))
+    assert np.abs(local_polynomial(x, y)(at) - y.mean()).max() < 2 * np.ptp(y)
+    tilted = local_polynomial(x, x @ [1, 2])  # A plane is still extended exactly.
+    assert tilted([1e3, 1e4]) == pytest.approx(2.1e4)
