@@ -188,6 +188,11 @@ def calibration() -> str:
     return "\n\n".join(blocks)
 
 
+def _first_few(names: list[str], most: int = 8) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
 def field() -> str:
     runs = pd.concat(map(pd.read_csv, sorted(RESULTS.glob("field/*.csv"))))
     checks, scores = [], []
@@ -210,7 +215,7 @@ def field() -> str:
         scores.append([method, *counts, f"{run['median_ratio']:.2f}", worst])
     misses = pd.read_csv(ROOT / "tests/field/known_misses.csv")
     causes = [
-        [f"`{method}`", str(cause), ", ".join(rows["table"].unique())]
+        [f"`{method}`", str(cause), _first_few(list(rows["table"].unique()))]
         for (method, cause), rows in misses.groupby(["method", "cause"])
     ]
     header = [
