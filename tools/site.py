@@ -14,6 +14,7 @@ from tools import ROOT, measurements
 from tools.citations import BIBLIOGRAPHY, with_anchors
 from tools.finishing import finish_site
 from tools.reference import write_reference
+from tools.rivals import rivals
 
 QUARTO_VERSION = "1.9.38"
 SITE = ROOT / "_docs"
@@ -59,6 +60,7 @@ def main(only: list[str]) -> None:
     append(staged / "performance.qmd", measurements.performance())
     append(staged / "calibration.qmd", measurements.calibration())
     append(staged / "field.qmd", measurements.field())
+    append(staged / "field.qmd", rivals())
     entries = with_anchors(BIBLIOGRAPHY.read_text(encoding="utf-8"))
     (staged / BIBLIOGRAPHY.name).write_text(entries, encoding="utf-8")
     for name in set(packages) - set(only or packages) - {"core"}:
