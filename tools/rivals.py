@@ -10,7 +10,10 @@ from tools.measurements import RESULTS, table
 SCATTERPLOTS = "[Scatterplots](smoothing/09_averaging.ipynb#how-well-it-works)"
 VISITS = "[A subject's visits](curves/07_components.ipynb#how-well-it-works)"
 ONE_GROUP = "[New species, one group](species/05_stable_beta.ipynb)"
-GROUPS = "[New species, several groups](species/internals/fitting.ipynb#how-good-are-the-predictions)"
+GROUPS = (
+    "[New species, several groups]"
+    "(species/internals/fitting.ipynb#how-good-are-the-predictions)"
+)
 ANGLES = "[Densities of angles](torus/09_stacking.ipynb#does-it-pay)"
 
 
