@@ -9,7 +9,7 @@ __all__ = ['compiled', 'compiled_with']
 import logging
 import time
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, cast, overload
+from typing import ParamSpec, TypeVar, cast, overload
 
 import numba
 from numba.core import event
@@ -22,8 +22,8 @@ _R = TypeVar("_R")
 @overload
 def compiled(function: Callable[_P, _R], /) -> Callable[_P, _R]: ...
 @overload
-def compiled(**options: Any) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]: ...
-def compiled(function: Any = None, /, **options: Any) -> Any:
+def compiled(**options: object) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]: ...
+def compiled(function: Callable[_P, _R] | None = None, /, **options: object) -> object:
     """`numba.njit` with our defaults: `@compiled`, or `@compiled(inline="always")`."""
     if function is None:
         return lambda function: compiled_with(function, options)
@@ -31,7 +31,7 @@ def compiled(function: Any = None, /, **options: Any) -> Any:
 
 
 def compiled_with(
-    function: Callable[_P, _R], options: dict[str, Any]
+    function: Callable[_P, _R], options: dict[str, object]
 ) -> Callable[_P, _R]:
     defaults = {"fastmath": {"contract"}, "error_model": "numpy", "nogil": True}
     options = defaults | options
@@ -48,13 +48,13 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def __init__(self) -> None:
         self.depth, self.spent, self.last, self.said = 0, 0.0, 0.0, False
 
-    def on_start(self, step: Any) -> None:
+    def on_start(self, step: event.Event) -> None:
         self.tick(step, +1)
 
-    def on_end(self, step: Any) -> None:
+    def on_end(self, step: event.Event) -> None:
         self.tick(step, -1)
 
-    def tick(self, step: Any, change: int) -> None:
+    def tick(self, step: event.Event, change: int) -> None:
         if self.said or not str(step.data["module"]).startswith("statnb."):
             return
         now = time.perf_counter()

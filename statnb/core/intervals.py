@@ -7,7 +7,7 @@ __all__ = ['tail_area', 'critical_value', 'wald_interval', 'quantile_interval', 
 
 # %% ../../nbs/core/internals/intervals.ipynb #b8421b79
 from statistics import NormalDist
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def quantile_interval(
 ) -> Interval:
     """The central interval of each column of `draws`."""
     tail = tail_area(confidence_level)
-    method: Any = "inverted_cdf" if discrete else "linear"
+    method: Literal["inverted_cdf", "linear"] = "inverted_cdf" if discrete else "linear"
     return Interval(*np.quantile(draws, [tail, 1 - tail], axis=0, method=method))
 
 # %% ../../nbs/core/internals/intervals.ipynb #9ea466c0

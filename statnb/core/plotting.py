@@ -50,7 +50,7 @@ def draw_curve(
 
 # %% ../../nbs/core/internals/plotting.ipynb #a728dea5
 def draw_reference(
-    ax: "Axes", level: float = 0, slope: float = 0, **style: Any
+    ax: "Axes", level: float = 0, slope: float = 0, **style: object
 ) -> None:
     """A line through `(0, level)` to compare with."""
     look: dict[str, Any] = {"color": "0.6", "linewidth": 0.8, "zorder": 0} | style

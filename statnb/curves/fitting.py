@@ -75,8 +75,8 @@ def _choose(
 # %% ../../nbs/curves/internals/fitting.ipynb #c62209f8
 def _local_fit(
     predictors: Predictors, grid: Grid, samples: list[Sample], subject: str,
-    derivative: Any, progress: bool, bandwidth: Any, degree: int | None, kernel: str,
-    candidates: Any,
+    derivative: Orders, progress: bool, bandwidth: Lengths | str, degree: int | None,
+    kernel: str, candidates: Any,
 ) -> MeanFunction:  # fmt: skip
     d, orders = len(grid.axes), derivative_orders(derivative, len(grid.axes))
     degree = as_integer(

@@ -8,11 +8,10 @@ __all__ = ['Grid', 'smooth']
 # %% ../../nbs/curves/internals/grids.ipynb #6e8ec464
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
-from typing import Any
 
 import numpy as np
 
-from ..core.checks import Floats
+from ..core.checks import Bools, Floats
 from ..smoothing.bandwidth import derivative_factor, fit_at
 from ..smoothing.driver import TOLERANCE
 from ..smoothing.moments import Moments, product_terms, solve
@@ -94,7 +93,7 @@ def _on_a_grid(
     h: list[Floats],
     smoother: Smoother,
     tolerance: float,
-) -> tuple[Floats, Any]:
+) -> tuple[Floats, Bools]:
     """The coefficients at every point of the grid `at`, and which can be trusted."""
     d, degree = len(at), smoother.degree
     matrices, sums = zip(*(_factors(grid, r, at[r], h[r], smoother) for r in range(d)))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from statnb.core.checks import (
     Floats,
@@ -22,10 +23,10 @@ from statnb.core.checks import (
     unmasked,
     warn,
 )
-from ..core.tables import by_label
+from ..core.tables import Rows, by_label
 from .grids import Grid
 from .samples import Sample, serial_blocks, summarise
-from ..smoothing.predictors import Predictors, lengths
+from ..smoothing.predictors import Lengths, Predictors, lengths
 from ..smoothing.windows import wrap
 
 # %% ../../nbs/curves/internals/reading.ipynb #cb59996e
@@ -70,7 +71,7 @@ def _read_axes(grid: Any, period: Any) -> tuple[Predictors, list[Floats], Floats
     return predictors, axes, periods
 
 
-def _read_values(values: Any, name: str, shape: tuple[int, ...]) -> Floats:
+def _read_values(values: Rows, name: str, shape: tuple[int, ...]) -> Floats:
     curves = as_floats(values, name, ndim=None, allow_nan=True, copy=False)
     curves = curves[None] if curves.shape == shape else curves
     if curves.shape[1:] != shape:
@@ -84,7 +85,7 @@ def _read_values(values: Any, name: str, shape: tuple[int, ...]) -> Floats:
 
 # %% ../../nbs/curves/internals/reading.ipynb #db7c1a35
 def read_curves(
-    grid: Any, period: Any, paired: bool = False, **groups: Any
+    grid: ArrayLike, period: Lengths | None, paired: bool = False, **groups: Rows
 ) -> tuple[Predictors, Grid, list[Floats]]:
     """The sorted grid, and each group as flat rows; paired groups become their difference."""
     predictors, axes, periods = _read_axes(grid, period)

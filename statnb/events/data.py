@@ -211,7 +211,7 @@ def cell_edges(path: Path) -> Floats:
     return np.column_stack([path.times] * 2) if path.cells is None else path.cells
 
 
-def _mark(path: Path, name: str) -> Any:
+def _mark(path: Path, name: str) -> Floats | Ints:
     """A mark, or what it would be for events at exact times and the lowest threshold."""
     mark = cell_edges(path) if name == "cells" else getattr(path, name)
     return np.full(len(path), 1.0 * (name == "weights")) if mark is None else mark
@@ -335,7 +335,9 @@ def _refuse_counts(times: object) -> None:
             )
 
 
-def _read_components(components: Any) -> tuple[Ints | None, tuple[Hashable, ...]]:
+def _read_components(
+    components: ArrayLike | None,
+) -> tuple[Ints | None, tuple[Hashable, ...]]:
     """The number of each event's component, and the labels of the numbers."""
     if components is None:
         return None, ()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
@@ -469,9 +469,9 @@ class Fit(Result):
     def _title(self) -> str:
         return f"{type(self.model).__name__}, fitted by maximum likelihood"
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         sequences = as_sequences(self.data)
-        facts: dict[str, Any] = {"events": self.n_events}
+        facts: dict[str, object] = {"events": self.n_events}
         if len(sequences) > 1:
             facts["sequences"] = len(sequences)
         if left_out := sum(s.n_below_m0 for s in sequences):
@@ -708,7 +708,7 @@ def _fit(
     model: type[PointProcess] | PointProcess,
     sequences: list[Events],
     fixed: Mapping[str, object],
-    settings: dict[str, Any],
+    settings: dict[str, object],
     is_single: bool,
 ) -> Fit:
     template, free = _with_fixed(_template(model, sequences, settings), fixed)
@@ -761,7 +761,7 @@ def _fit(
 
 # %% ../../nbs/events/internals/fitting.ipynb #73ba93d1
 def _template(
-    model: object, sequences: list[Events], settings: dict[str, Any]
+    model: object, sequences: list[Events], settings: dict[str, object]
 ) -> PointProcess:
     if isinstance(model, type) and issubclass(model, PointProcess):
         return model._template(sequences, **settings)

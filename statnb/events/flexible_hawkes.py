@@ -332,8 +332,8 @@ class Hawkes(PointProcess):
     def _has_trend(self) -> bool:
         return self.span is not None
 
-    def _facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = (
+    def _facts(self) -> dict[str, object]:
+        facts: dict[str, object] = (
             {"delays in use": np.array(self.delays)[self.eta > 0]}
             if self.eta.any()
             else {}

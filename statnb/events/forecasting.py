@@ -8,7 +8,7 @@ __all__ = ['Futures', 'draw_futures', 'plausible_parameters', 'fitted_sizes', 'F
 # %% ../../nbs/events/internals/forecasting.ipynb #4df309c5
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -221,7 +221,7 @@ class Forecast(Result):
     def _title(self) -> str:
         return "Forecast of the number of events"
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         start, end = (self._clock.user_times(t) for t in (0.0, self.horizon))
         facts = {"from": start, "to": end, "draws": len(self.counts)}
         facts["chance of any event"] = self.probability()

@@ -145,8 +145,8 @@ class GoodnessOfFit(Result):
     def _title(self) -> str:
         return self._name
 
-    def _facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = {"statistic": self.statistic, "p-value": self.pvalue}
+    def _facts(self) -> dict[str, object]:
+        facts: dict[str, object] = {"statistic": self.statistic, "p-value": self.pvalue}
         if len(self.null):
             redrawn = f" ({self.n_redrawn} drawn again)" if self.n_redrawn else ""
             facts["replicates"] = f"{len(self.null)}{redrawn}"

@@ -8,7 +8,7 @@ __all__ = ['decayed_sums', 'excitation', 'across_gap', 'decays', 'Scan', 'scan_d
 
 # %% ../../nbs/events/internals/hawkes.ipynb #f1e877c9
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -341,7 +341,7 @@ class ExpHawkes(PointProcess):
     def _has_batches(self) -> bool:
         return bool(self.batch_share)
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         return {"share in batches": self.batch_share} if self.batch_share else {}
 
     def terms(self, timeline: Timeline) -> Terms:

@@ -155,7 +155,7 @@ class BValue(Result):
     def _title(self) -> str:
         return "Gutenberg-Richter law" + ", by b-positive" * (self.method == "positive")
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         facts = {"events": len(self.magnitudes), "m0": self.m0, "step": self.step}
         return facts | (
             {"left out, below m0": len(self._smaller)} if len(self._smaller) else {}

@@ -401,7 +401,7 @@ class PointProcess(Engine):
             )
 
     @classmethod
-    def _template(cls, sequences: list[Events], **settings: Any) -> Self:
+    def _template(cls, sequences: list[Events], **settings: object) -> Self:
         """Any valid model of the shape that suits the data."""
         model = cls(**dict.fromkeys(cls._declared(), 1.0), **settings)
         return model._adapted(sequences)
@@ -429,7 +429,7 @@ class PointProcess(Engine):
             self.starts(timeline, free) if free.any() else [],
         )
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         """The settings that a fit should show."""
         return {}
 

@@ -8,7 +8,7 @@ __all__ = ['Score', 'continued', 'held_out']
 # %% ../../nbs/events/internals/scores.ipynb #bda6482c
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ class Score(Result):
     def _title(self) -> str:
         return "Held-out log-likelihood, an event"
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         return {"events": self.n_events}
 
     def _table(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ __all__ = ['LOGGED', 'expected_children', 'SampledLikelihood', 'TaperCoordinates
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -362,7 +362,7 @@ class SpaceTimeETAS(PointProcess, Theta):
         return Region(self.region)
 
     @classmethod
-    def _template(cls, sequences: list[Events], **settings: Any) -> Self:
+    def _template(cls, sequences: list[Events], **settings: object) -> Self:
         return super()._template(sequences, **{"background": "smoothed"} | settings)
 
     def _adapted(self, sequences: list[Events]) -> Self:
@@ -399,7 +399,7 @@ class SpaceTimeETAS(PointProcess, Theta):
     ) -> tuple["SpaceTimeETAS", Problem, list[Floats]]:
         return *_decluster(self, timeline, free), []
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         return {"background": "uniform" if self.background == "uniform" else "smoothed"}
 
     @property

@@ -515,7 +515,7 @@ Gaussians: TypeAlias = (
 )
 
 
-def as_batch(values: Any, name: str) -> Gaussian:
+def as_batch(values: Gaussians, name: str) -> Gaussian:
     """A list, dict or batch of Gaussians as a batch with one axis."""
     if not isinstance(values, Gaussian) and isinstance(values, Iterable):
         items = (

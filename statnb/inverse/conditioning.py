@@ -435,7 +435,7 @@ class Posterior(Result):
     def _sum(self, loss: Loss) -> float:
         return float(loss.term(self.eigenvalues).sum() + self._tail.total(loss)[0])
 
-    def _per_data_set(self, values: Floats) -> Any:
+    def _per_data_set(self, values: Floats) -> FloatOrArray:
         return read_only(values) if self._data.ndim == 2 else float(values[0])
 
     def _draws(self, n: int, rng: Seed, whole: bool = True) -> Iterator[Floats]:
@@ -458,9 +458,9 @@ class Posterior(Result):
     def _title(self) -> str:
         return "Posterior of a linear Gaussian inverse problem"
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         n, size = self._problem.F.shape
-        facts: dict[str, Any] = {"unknowns": size, "data": n}
+        facts: dict[str, object] = {"unknowns": size, "data": n}
         if self._cosines:
             return facts | {"method": "cosine", "variances": "from draws"}
         facts["rank"] = f"{self.rank}, by {self.method}"

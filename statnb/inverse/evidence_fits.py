@@ -110,7 +110,7 @@ class EvidenceFit(Result):
     def _title(self) -> str:
         return "Scales fitted by maximum evidence"
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         mean = {} if self.prior_mean is None else {"prior mean": self.prior_mean}
         return mean | {"log evidence": self.log_evidence, "converged": self.converged}
 

@@ -10,6 +10,7 @@ __all__ = ['Grid', 'per_axis', 'as_grid', 'common_grid', 'Convolution', 'Mirrore
 from collections.abc import Sequence
 from functools import reduce
 from itertools import product
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -105,7 +106,10 @@ class Grid:
             draw_curve(ax, self.axes[0], values, band, **style)
             ax.set(xlabel="position", ylabel=plain(label))
             return ax
-        middle: Any = (..., *(m // 2 for m in self.shape[2:]))
+        middle: tuple[EllipsisType | int, ...] = (
+            ...,
+            *(m // 2 for m in self.shape[2:]),
+        )
         (x, y, *_), (dx, dy, *_) = self.axes, self.spacing
         extent = x[0] - dx / 2, x[-1] + dx / 2, y[0] - dy / 2, y[-1] + dy / 2
         plane = values.reshape(self.shape)[middle]

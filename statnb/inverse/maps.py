@@ -213,7 +213,7 @@ class Prediction(Result):
     def _title(self) -> str:
         return "Kriging predictions"
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         return {"points": len(self.mean)}
 
     def _table(self) -> pd.DataFrame:

@@ -46,7 +46,9 @@ from statnb.spectra.operators import (
 )
 
 # %% ../../nbs/inverse/internals/problems.ipynb #63fba78b
-def _whitening(noise_sd: object, noise_cov: Any, kept: Bools) -> tuple[Matrix, float]:
+def _whitening(
+    noise_sd: object, noise_cov: OperatorLike | None, kept: Bools
+) -> tuple[Matrix, float]:
     """The map that whitens the kept rows, and the log determinant of their noise."""
     n, select = len(kept), sparse.eye_array(len(kept), format="csr")[kept]
     if noise_cov is None:

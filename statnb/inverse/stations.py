@@ -262,9 +262,9 @@ class Kriging(Result):
             "exact" if self._field.exact else "by Vecchia's approximation"
         )
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         readings = self._field.readings
-        facts: dict[str, Any] = {
+        facts: dict[str, object] = {
             "readings": len(readings.values),
             "sites": len(readings.sites.points),
         }

@@ -8,7 +8,6 @@ __all__ = ['HEAD', 'log1p', 'stirling', 'tails', 'NegativeBinomial', 'quantile']
 # %% ../../nbs/regression/internals/distribution.ipynb #4cb04848
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,7 +67,9 @@ def _log_rising(y: Floats, alpha: float) -> Floats:
     return result
 
 # %% ../../nbs/regression/internals/distribution.ipynb #2ab0b7ed
-def tails(k: Any, mu: Any, alpha: Any) -> tuple[Any, Any]:
+def tails(
+    k: FloatOrArray, mu: FloatOrArray, alpha: FloatOrArray
+) -> tuple[Floats, Floats]:
     """P(Y <= k) and P(Y > k). Below 1e-30, a dispersion is as good as zero."""
     alpha, k = np.maximum(alpha, 1e-30), np.floor(k)
     arguments = np.clip(k, 0, 1e300) + 1, 1 / alpha, alpha * mu / (1 + alpha * mu)
@@ -208,7 +209,7 @@ class NegativeBinomial:
         return np.asarray(self.logpdf(first) - np.log(fraction))
 
 # %% ../../nbs/regression/internals/distribution.ipynb #fd10a896
-def quantile(q: Any, mu: Any, alpha: Any) -> Any:
+def quantile(q: FloatOrArray, mu: FloatOrArray, alpha: FloatOrArray) -> FloatOrArray:
     """The least count whose distribution function reaches `q`."""
     low = np.full(np.broadcast(q, mu, alpha).shape, -1.0)
     high = low + np.ceil(mu) + 1

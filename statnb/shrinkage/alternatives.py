@@ -7,8 +7,6 @@ __all__ = ['EXPANSIONS', 'unroot', 'unanscombe', 'unlog', 'transformed_smooth', 
            'latent_normals', 'orthonormal_smooth', 'splitting']
 
 # %% ../../nbs/shrinkage/internals/alternatives.ipynb #017f9603
-from typing import Any
-
 import numpy as np
 
 from ..core.checks import Floats
@@ -89,7 +87,7 @@ def splitting(x: Floats, s: Floats, sigma: float | None) -> tuple[Curve, float, 
     """The curve, the nugget (estimated if it is None), and whether they settled."""
     n = len(x)
     x, s = (np.pad(a, (0, 2 ** (n - 1).bit_length() - n), "symmetric") for a in (x, s))
-    m: Any = np.log((x + 0.5) / (s + 0.5 / max(x.mean(), 1)))
+    m: Floats = np.log((x + 0.5) / (s + 0.5 / max(x.mean(), 1)))
     m = b = np.interp(np.arange(len(m)), np.flatnonzero(s), m[s > 0])
     variance = np.mean(np.diff(m) ** 2) / 2 + 0.01 if sigma is None else sigma**2
     for done in range(1000):

@@ -7,6 +7,7 @@ __all__ = ['Rows', 'has_data', 'standardize', 'Model', 'estimate_mode', 'prior_t
            'one_a_row', 'check_fit', 'summarize', 'Estimates', 'finite_estimates', 'ash']
 
 # %% ../../nbs/shrinkage/internals/effects.ipynb #b2b54791
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
@@ -282,7 +283,7 @@ class ShrunkenEffects(Result):
     def _exact(self) -> Bools:
         return np.equal(self.se, 0) & ~np.isnan(self.x)
 
-    def _ask(self, question: Any) -> Floats:
+    def _ask(self, question: Callable[[Posterior], ArrayLike]) -> Floats:
         return by_blocks(question, self._prior, self._rows.x, self._rows.errors)
 
     def _title(self) -> str:

@@ -7,11 +7,11 @@ __all__ = ['running_total', 'block_pairs', 'split_odds', 'pass_down', 'Curve', '
 
 # %% ../../nbs/shrinkage/internals/multiscale.ipynb #57b63c54
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core.checks import Floats
+from ..core.checks import FloatOrArray, Floats
 from ..core.compiling import compiled
 from .smash import shrink_level
 
@@ -100,7 +100,7 @@ def poisson_smash(
     f = np.full(n, 0.5)
     for level in range(levels, 0, -1):
         width = 2 ** (level - 1)
-        concentration: Any = (1 / width, 1 / width)
+        concentration: Sequence[FloatOrArray] = (1 / width, 1 / width)
         if not is_even:
             left, right = (np.maximum(E, 0) for E in block_pairs(exposures, width))
             f = left / np.maximum(left + right, 1e-300)

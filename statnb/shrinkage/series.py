@@ -53,11 +53,11 @@ class Layout:
     x_name: str
     y_name: str
 
-    def sums(self, values: Any) -> Floats:
+    def sums(self, values: Floats | Bools) -> Floats:
         return np.bincount(self.rank, values).astype(float, copy=False)
 
 
-def arrange(values: Any, x: Any, name: str) -> Layout:
+def arrange(values: ArrayLike, x: ArrayLike | None, name: str) -> Layout:
     """The order of the rows along the series, with tied positions merged."""
     labels = row_labels(values)
     if x is None and labels.inferred_type.startswith(("date", "period")):
@@ -221,7 +221,7 @@ def draw_series(
     data: Floats,
     curve: Floats,
     band: Interval,
-    **style: Any,
+    **style: object,
 ) -> "Axes":
     """The data, the curve and its band. All are given by row."""
     ax, a_row = get_axes(ax), np.unique(layout.rank, return_index=True)[1]

@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.checks import Floats
 from ..core.compiling import compiled
@@ -123,7 +124,7 @@ class Transform:
         return np.maximum(np.fft.irfft(sum(terms), self.n), 0)
 
     @cached_property
-    def squares(self) -> Any:
+    def squares(self) -> NDArray[np.complex128]:
         """The spectra of the squared filters."""
         filters, average = np.zeros((self.n.bit_length() - 1, self.n)), np.ones(1)
         for j, h in enumerate(filters):

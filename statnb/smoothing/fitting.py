@@ -9,7 +9,7 @@ __all__ = ['warn_if_undefined', 'LocalPolynomialFit', 'as_smoother', 'local_poly
 import warnings
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -294,7 +294,9 @@ class LocalPolynomialFit(Result):
         )
         return noise._replace(variance=noise.variance / share**2, serial=serial)
 
-    def _in_order(self, targets: Floats, count: int, work: Any) -> Floats:
+    def _in_order(
+        self, targets: Floats, count: int, work: Callable[[Floats], ArrayLike]
+    ) -> Floats:
         """Run `work` on sorted targets; its `count` rows come back in the caller's order."""
         targets, table = (
             wrap(targets, self._data.period),
@@ -305,7 +307,9 @@ class LocalPolynomialFit(Result):
             table[:, order] = work(np.take(targets, order, axis=0))
         return table
 
-    def _map(self, at: Any, count: int, work: Any) -> list[Any]:
+    def _map(
+        self, at: Rows, count: int, work: Callable[[Floats], ArrayLike]
+    ) -> list[FloatOrArray]:
         targets, shape = self._predictors.targets(at)
         return [row.reshape(shape)[()] for row in self._in_order(targets, count, work)]
 
@@ -387,8 +391,13 @@ def _plot_map(
 
 # %% ../../nbs/smoothing/internals/fitting.ipynb #b128ff32
 def _scatter(
-    predictors: Predictors, x: Any, y: Any, weights: Any, period: Any, omit: bool
-) -> tuple[Scatter, Floats, Any]:
+    predictors: Predictors,
+    x: Rows,
+    y: ArrayLike,
+    weights: ArrayLike | None,
+    period: Lengths | None,
+    omit: bool,
+) -> tuple[Scatter, Floats, Bools | None]:
     """The rows that take part, their responses, and which they are (None for all)."""
     matrix = predictors.matrix(x, "x", allow_nan=omit, any_layout=True)
     response = as_floats(y, "y", allow_nan=omit, any_layout=True)
@@ -422,7 +431,7 @@ def as_smoother(kernel: str, degree: int, orders: tuple[int, ...]) -> Smoother:
 # %% ../../nbs/smoothing/internals/fitting.ipynb #7c4250d3
 def _as_choice(
     data: Scatter, predictors: Predictors, smoother: Smoother,
-    bandwidth: Any, neighbours: Any, progress: bool,
+    bandwidth: Lengths | str, neighbours: int | None, progress: bool,
 ) -> Choice:  # fmt: skip
     terms = len(monomials(data.x.shape[1], smoother.degree))
     count = 0

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from ..core.axes import Axis
 from ..core.checks import Floats, as_integer, column_labels, unmasked
-from ..core.tables import by_label, one_for_each
+from ..core.tables import Rows, by_label, one_for_each
 
 # %% ../../nbs/smoothing/internals/predictors.ipynb #3684823f
 Length: TypeAlias = float | datetime.timedelta | np.timedelta64
@@ -46,7 +46,7 @@ class Predictors:
     labels: list[Hashable] | None = None
 
     @classmethod
-    def of(cls, x: Any) -> "Predictors":
+    def of(cls, x: Rows) -> "Predictors":
         columns = _columns(x, "x")
         if not 1 <= len(columns) <= 3:
             raise ValueError(

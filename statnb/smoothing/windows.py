@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.checks import Floats, Ints
+from ..core.checks import Bools, FloatOrArray, Floats, Ints
 from .estimator import Kernel
 from .qr import equivalent_weights, monomials
 
@@ -27,7 +27,7 @@ class Points(NamedTuple):
     y: Floats
     weight: Floats
 
-    def take(self, rows: Any) -> "Points":
+    def take(self, rows: Ints | Bools | slice) -> "Points":
         return Points(self.x[rows], self.y[rows], self.weight[rows])
 
 
@@ -78,7 +78,11 @@ class Scatter:
 
     @classmethod
     def of(
-        cls, x: Floats, y: Floats, weight: Floats | None = None, period: Any = np.inf
+        cls,
+        x: Floats,
+        y: Floats,
+        weight: Floats | None = None,
+        period: FloatOrArray = np.inf,
     ) -> "Scatter":
         """From copies of `x` and `y`, so the caller may pass the user's own arrays."""
         period = np.full(x.shape[1], period, float)
@@ -145,7 +149,9 @@ def with_images(data: Scatter, reach: Floats) -> tuple[Points, Ints]:
     return Points(x[kept], points.y[source], points.weight[source]), source
 
 # %% ../../nbs/smoothing/internals/windows.ipynb #fbf3a51d
-def window_slices(x: Floats, targets: Floats, reach: Floats) -> tuple[Any, Ints, Ints]:
+def window_slices(
+    x: Floats, targets: Floats, reach: Floats
+) -> tuple[Ints | slice, Ints, Ints]:
     """An order for the points, and each target's starts and stops in that order."""
     low, high = targets - reach, targets + reach
     last = np.ascontiguousarray(x[:, -1])

@@ -196,7 +196,7 @@ class SpectralMeasure(Result):
             " (exact)" if self.exact else " (Gauss quadrature)"
         )
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         mean = self.moment(1)
         sd = np.hypot.reduce(np.sqrt(self.weights) * np.abs(self.nodes - mean))
         return {

@@ -6,7 +6,7 @@
 __all__ = ['Trace']
 
 # %% ../../nbs/spectra/internals/estimates.ipynb #f22eff50
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -62,7 +62,7 @@ class Trace(Result):
             "stochastic Lanczos quadrature" if self.steps else "factoring"
         )
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         facts = {"estimate": self.estimate, "error": self.error}
         return facts | (
             {"steps": self.steps, "converged": self.converged} if self.steps else {}

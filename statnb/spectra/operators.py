@@ -48,7 +48,7 @@ class Operator(LinearOperator):  # type: ignore[misc]
         """One operator that does the work of `self @ following`, if there is one."""
         return None
 
-    def _matmat(self, columns: Any) -> Floats:
+    def _matmat(self, columns: Floats) -> Floats:
         return self.forward(
             as_floats(columns.T, "the vector", ndim=2, min_size=0, copy=False)
         ).T

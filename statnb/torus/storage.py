@@ -14,6 +14,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+from numpy.typing import ArrayLike
+
 from ..core.checks import Floats
 from .circulas import Circula, CirculaDistribution
 from .copula_laws import GaussianCopula
@@ -107,7 +109,7 @@ def _rebuild(component: dict[str, Any], document: dict[str, Any]) -> Component:
 
 
 def read_mixture(
-    path: str | os.PathLike[str], build: Callable[[Any, list[Component]], _Model]
+    path: str | os.PathLike[str], build: Callable[[ArrayLike, list[Component]], _Model]
 ) -> _Model:
     """`build(weights, components)` for the mixture in this file."""
     try:

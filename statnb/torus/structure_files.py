@@ -11,8 +11,9 @@ import gzip
 import os
 import re
 import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -27,7 +28,7 @@ _OTHER_FORMATS = {
     ".dcd": "a DCD trajectory. Convert it to PDB with MDAnalysis",
     ".bcif": "a BinaryCIF file. Convert it to mmCIF with Biotite",
 }
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
+_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
 def _text_of(path: Path) -> str:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..core.checks import Bools, Floats, Ints, as_choice
 from .structure_files import read_atoms
@@ -71,7 +72,7 @@ def _is_amino_acid(name: str) -> bool:
     return name in PATHS or bool(known and known.is_amino_acid())
 
 
-def _changes(*keys: Any) -> Bools:
+def _changes(*keys: NDArray[np.generic]) -> Bools:
     """Where any key differs from the entry before."""
     return np.append(True, np.any([key[1:] != key[:-1] for key in keys], axis=0))
 
@@ -126,7 +127,7 @@ def _coordinates(atoms: Any, residue: Ints, kinds: list[str], kind: Ints) -> Flo
 # %% ../../nbs/torus/internals/torsions.ipynb #c8f49222
 class _Residues(NamedTuple):
     atom: Ints  # The first of each residue.
-    aa: Any
+    aa: NDArray[np.str_]
     xyz: Floats
     alt: Bools
     chain: Ints

@@ -95,7 +95,7 @@ def _integrate_panel(
     return float(start + (out[1] + out[2] + out[3] + out[4] + out[5] + out[6]))
 
 # %% ../../nbs/torus/internals/von_mises.ipynb #3fb5ed84
-def reach_of(kappa: FloatOrArray, depth: float) -> Any:
+def reach_of(kappa: FloatOrArray, depth: float) -> Floats:
     """The offset at which the log density has fallen by `depth`."""
     return 2 * np.arcsin(np.sqrt(depth / np.maximum(2 * kappa, depth)))
 
