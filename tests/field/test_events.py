@@ -10,7 +10,8 @@ from statnb.events import Events, ExpHawkes, Hawkes, Poisson, fit
 from tests.field.sweep import sweep
 from tests.field.tables import complete, counts, labels, named, pick
 
-pytestmark = pytest.mark.field
+# Only the truth of `infer_freq` is used, so its change of type does not matter.
+pytestmark = [pytest.mark.field, pytest.mark.filterwarnings("ignore:.*infer_freq")]
 
 DATE = r"(19|20)\d\d-\d\d-\d\d"
 
