@@ -505,8 +505,8 @@ def local_polynomial(
         predictor, or a rule. `"cv"` is leave-one-out cross-validation. `"auto"` allows for
         correlated errors and suits the derivative asked for. For a curve in one predictor,
         with the default degree and kernel, its windows also widen along a skewed `x`, and
-        sparse ones lean on a global line.
-        A surface leaves that range only as far as the least-squares plane suggests.
+        sparse ones lean on a global line. A surface leaves the range of `y` only as far
+        as the least-squares plane suggests.
         The others are `"plugin"`, `"neighbours"` and `"local"`. Searches in
         quadratic time (several predictors with a compact kernel, and `"neighbours"` except
         with a compact kernel on a line) are limited to 30,000 distinct points.
