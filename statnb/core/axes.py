@@ -27,6 +27,8 @@ from .tables import as_column, as_table
 # %% ../../nbs/core/internals/axes.ipynb #de7e96e0
 def _as_times(values: Any) -> pd.DatetimeIndex | pd.TimedeltaIndex | None:
     """`values` as a flat index if they are dates or durations, else None."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
+        return None  # Asking pandas would copy the array.
     values = unmasked(values)
     if len(column_labels(values) or []) == 1:
         values = as_table(values, "values").iloc[:, 0]
