@@ -7,13 +7,15 @@ __all__ = ['quantiles', 'close_bracket', 'by_blocks', 'best_mode']
 
 # %% ../../nbs/shrinkage/internals/quantiles.ipynb #9a25533b
 from collections.abc import Callable
+from copy import copy
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.checks import Floats
+from ..core.checks import Bools, Floats
 from ..core.progress import advance_bar
 from .components import Prior
+from .likelihoods import Within
 from .posteriors import Posterior
 
 # %% ../../nbs/shrinkage/internals/quantiles.ipynb #cf023270
@@ -27,6 +29,15 @@ def quantiles(posterior: Posterior, p: float) -> Floats:
         high = np.where(below + posterior.at_atom >= p, np.minimum(high, atom), high)
         low = np.where(low > high, atom, low)
     return close_bracket(posterior, p, low, np.maximum(low, high))
+
+# %% ../../nbs/shrinkage/internals/quantiles.ipynb #20669075
+def _only(posterior: Posterior, rows: Bools) -> Posterior:
+    fewer = copy(posterior)
+    for name in ("x", "s", "loglik", "mean", "sd", "at_atom"):
+        setattr(fewer, name, getattr(posterior, name)[rows])
+    fewer.r = posterior.r.compress(rows, axis=1)
+    fewer.within = Within(*(part.compress(rows, axis=1) for part in posterior.within))
+    return fewer
 
 # %% ../../nbs/shrinkage/internals/quantiles.ipynb #708bb451
 def close_bracket(posterior: Posterior, p: float, old: Floats, new: Floats) -> Floats:
@@ -49,7 +60,7 @@ def close_bracket(posterior: Posterior, p: float, old: Floats, new: Floats) -> F
         if not busy.all():
             state = (part[busy] for part in (old, new, at_old, at_new))
             rows, (old, new, at_old, at_new) = rows[busy], state
-            posterior = Posterior(posterior.prior, posterior.x[busy], posterior.s[busy])
+            posterior = _only(posterior, busy)
         answer[rows] = guess = new - at_new * (new - old) / (at_new - at_old)
         at_guess = miss(guess)
         crossed = at_guess * at_new < 0
