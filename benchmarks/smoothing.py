@@ -201,6 +201,8 @@ CASES = [
         ],
         memory_limit_mb=300,
         growth_limit=15,
+        note="A typical run just misses the target: seven runs gave 1.8× to 2.4×, "
+        "with a median of 1.9×. KernSmooth bins the data, and our sums are exact.",
     ),
     Case(
         "Default bandwidth and band, 3e4 points",
